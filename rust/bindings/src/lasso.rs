@@ -1,0 +1,50 @@
+use knockwise_core::lasso::{self, Family, PathProblem, Penalties};
+use numpy::IntoPyArray;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::arrays::{MatrixIn, MatrixOut, VectorIn, VectorOut, to_numpy, view};
+use crate::job::run;
+
+/// The attributes of Python's `Response`.
+#[derive(FromPyObject)]
+pub struct ResponseIn<'py> {
+    pub values: VectorIn<'py>,
+    #[pyo3(from_py_with = family)]
+    pub family: Family,
+}
+
+fn family(name: &Bound<'_, PyAny>) -> PyResult<Family> {
+    match name.extract::<String>()?.as_str() {
+        "gaussian" => Ok(Family::Gaussian),
+        "binomial" => Ok(Family::Binomial),
+        other => Err(PyValueError::new_err(format!("unknown family {other}"))),
+    }
+}
+
+#[pyfunction]
+pub fn lasso_path<'py>(
+    x: MatrixIn<'py>,
+    response: ResponseIn<'py>,
+    weights: VectorIn<'py>,
+    penalties: VectorIn<'py>,
+    relative: bool,
+    tolerance: f64,
+    threads: usize,
+) -> PyResult<(VectorOut<'py>, MatrixOut<'py>, Vec<bool>)> {
+    let (py, penalties) = (x.py(), penalties.as_slice()?);
+    let problem = PathProblem {
+        x: view(&x)?,
+        y: response.values.as_slice()?,
+        family: response.family,
+        weights: weights.as_slice()?,
+        penalties: if relative {
+            Penalties::Relative(penalties)
+        } else {
+            Penalties::Given(penalties)
+        },
+        tolerance,
+    };
+    let path = run(py, threads, || lasso::lasso_path(&problem))?;
+    Ok((path.penalties.into_pyarray(py), to_numpy(py, path.coef), path.converged))
+}

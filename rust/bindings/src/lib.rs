@@ -1,0 +1,25 @@
+//! `knockwise._core`: converts arrays, releases the GIL and maps errors. The Python package checks
+//! every argument first, and `_core.pyi` describes these functions.
+
+mod arrays;
+mod covariance;
+mod filters;
+mod job;
+mod knockoffs;
+mod lasso;
+mod linalg;
+mod statistics;
+
+#[pyo3::pymodule]
+mod _core {
+    #[pymodule_export]
+    use crate::{
+        covariance::estimate_correlation,
+        filters::{e_value_stop, knockoff_plus, v_knockoffs},
+        job::NotPositiveDefinite,
+        knockoffs::{Sampler, construct, swaps},
+        lasso::lasso_path,
+        linalg::{correlation, dependent_columns, inverse, product, standardize},
+        statistics::lasso_statistics,
+    };
+}

@@ -1,0 +1,52 @@
+use knockwise_core::linalg::{self, Cholesky, Matrix};
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+
+use crate::arrays::{MatrixIn, MatrixOut, VectorOut, to_numpy, view};
+use crate::job::run;
+
+type Dependence = (usize, Vec<(usize, f64)>);
+
+#[pyfunction]
+pub fn standardize<'py>(
+    x: MatrixIn<'py>,
+    centre: bool,
+    threads: usize,
+) -> PyResult<(MatrixOut<'py>, VectorOut<'py>, VectorOut<'py>)> {
+    let (py, x) = (x.py(), view(&x)?);
+    let result = run(py, threads, || linalg::standardize(x, centre))?;
+    Ok((to_numpy(py, result.columns), result.mean.into_pyarray(py), result.scale.into_pyarray(py)))
+}
+
+#[pyfunction]
+pub fn correlation(x: MatrixIn<'_>, threads: usize) -> PyResult<MatrixOut<'_>> {
+    let (py, x) = (x.py(), view(&x)?);
+    Ok(to_numpy(py, run(py, threads, || linalg::gram(x, 1.0 / x.nrows() as f64))?))
+}
+
+#[pyfunction]
+pub fn product<'py>(
+    left: MatrixIn<'py>,
+    right: MatrixIn<'py>,
+    threads: usize,
+) -> PyResult<MatrixOut<'py>> {
+    let (py, left, right) = (left.py(), view(&left)?, view(&right)?);
+    Ok(to_numpy(py, run(py, threads, || linalg::product(left, right))?))
+}
+
+#[pyfunction]
+pub fn inverse(matrix: MatrixIn<'_>, threads: usize) -> PyResult<MatrixOut<'_>> {
+    let (py, matrix) = (matrix.py(), view(&matrix)?);
+    Ok(to_numpy(py, run(py, threads, || Cholesky::new(Matrix::copy_of(matrix))?.inverse())?))
+}
+
+#[pyfunction]
+pub fn dependent_columns(
+    correlation: MatrixIn<'_>,
+    samples: usize,
+    threads: usize,
+) -> PyResult<Vec<Dependence>> {
+    let (py, correlation) = (correlation.py(), view(&correlation)?);
+    let found = run(py, threads, || linalg::dependent_columns(correlation, samples))?;
+    Ok(found.into_iter().map(|dependence| (dependence.column, dependence.terms)).collect())
+}

@@ -1,0 +1,86 @@
+use faer::MatMut;
+use faer::prelude::{Reborrow, ReborrowMut};
+use rayon::prelude::*;
+
+use super::{Design, Loss, Smooth};
+use crate::Result;
+use crate::linalg::{Matrix, Real, add_product, gram_into};
+
+/// Entries of the design that are worth a task of their own.
+const TASK: usize = 1 << 19;
+
+/// A loss of the linear predictor Xb. Only the working set's part of X'X is ever formed.
+pub struct Empirical<T, D, L> {
+    design: D,
+    loss: L,
+    eta: Vec<T>,
+    residual: Vec<T>,
+    /// The root of the curvature at the point where the Hessian was last built anew.
+    root_curvature: Vec<T>,
+    /// The working set's columns, times `root_curvature`.
+    weighted: Matrix<T>,
+}
+
+impl<T: Real, D: Design<T>, L: Loss<T>> Empirical<T, D, L> {
+    /// From X and the loss.
+    pub fn new(design: D, loss: L) -> Self {
+        let zeros = vec![T::zero(); design.rows()];
+        let weighted = Matrix::zeros(design.rows(), 0);
+        Self {
+            design,
+            loss,
+            eta: zeros.clone(),
+            residual: zeros,
+            root_curvature: Vec::new(),
+            weighted,
+        }
+    }
+
+    /// [`Loss::risk`] at the current point.
+    pub fn risk(&self, df: usize) -> f64 {
+        self.loss.risk(&self.eta, df)
+    }
+}
+
+impl<T: Real, D: Design<T>, L: Loss<T>> Smooth<T> for Empirical<T, D, L> {
+    const QUADRATIC: bool = L::QUADRATIC;
+
+    fn move_to(&mut self, members: &[usize], coef: &[T]) -> f64 {
+        self.eta.fill(T::zero());
+        for (&j, &b) in members.iter().zip(coef).filter(|(_, b)| !b.is_zero()) {
+            self.design.add_column(j, b, &mut self.eta);
+        }
+        self.loss.evaluate(&self.eta, &mut self.residual)
+    }
+
+    fn slope(&self, out: &mut [T]) {
+        let width = TASK.div_ceil(self.design.rows());
+        out.par_chunks_mut(width).enumerate().for_each(|(chunk, out)| {
+            for (j, slope) in out.iter_mut().enumerate() {
+                *slope = self.design.dot(chunk * width + j, &self.residual);
+            }
+        });
+    }
+
+    fn hessian(&mut self, members: &[usize], known: usize, out: MatMut<'_, T>) -> Result<()> {
+        if known == 0 {
+            let curvature = self.loss.curvature(&self.eta);
+            self.root_curvature = curvature.into_iter().map(|w| T::of(w.sqrt())).collect();
+        }
+        self.weighted.resize_columns(known);
+        self.weighted.resize_columns(members.len());
+        for (k, &j) in members.iter().enumerate().skip(known) {
+            let column = self.weighted.column_mut(k);
+            self.design.add_column(j, T::one(), column);
+            column.iter_mut().zip(&self.root_curvature).for_each(|(x, &root)| *x *= root);
+        }
+        let (old, new) = self.weighted.view().split_at_col(known);
+        let (_, mut right, mut below, mut corner) = out.split_at_mut(known, known);
+        below.fill(T::zero());
+        corner.fill(T::zero());
+        // The few new columns go on the left, which is the operand that the kernel repacks.
+        add_product(below.rb_mut(), new.transpose(), old, T::one())?;
+        right.copy_from(below.rb().transpose());
+        gram_into(corner, new, T::one())
+    }
+}

@@ -1,0 +1,118 @@
+use crate::linalg::Real;
+
+/// The kind of response, which decides the loss.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Family {
+    /// Continuous: [`Squared`].
+    Gaussian,
+    /// Zeros and ones: [`Logistic`].
+    Binomial,
+}
+
+/// A convex loss of the linear predictor `eta`, averaged over the samples.
+pub trait Loss<T>: Sync {
+    /// Whether the curvature is the same everywhere.
+    const QUADRATIC: bool;
+    /// Returns the loss, and writes its negative gradient in `eta` to `residual`.
+    fn evaluate(&self, eta: &[T], residual: &mut [T]) -> f64;
+    /// The diagonal of the Hessian in `eta`.
+    fn curvature(&self, eta: &[T]) -> Vec<f64>;
+    /// An estimate of the loss on new samples, for a fit with `df` nonzero coefficients.
+    fn risk(&self, eta: &[T], df: usize) -> f64;
+}
+
+/// `|y - eta|^2 / (2 samples)`. Compressed data have fewer rows than samples.
+pub struct Squared<'a, T> {
+    /// The response.
+    pub y: &'a [T],
+    /// The number of samples that the rows stand for.
+    pub samples: usize,
+}
+
+impl<T: Real> Squared<'_, T> {
+    fn value(&self, eta: &[T]) -> f64 {
+        let squares = self.y.iter().zip(eta).map(|(&y, &eta)| (y - eta).wide().powi(2));
+        squares.sum::<f64>() / (2 * self.samples) as f64
+    }
+}
+
+impl<T: Real> Loss<T> for Squared<'_, T> {
+    const QUADRATIC: bool = true;
+
+    fn evaluate(&self, eta: &[T], residual: &mut [T]) -> f64 {
+        let share = T::of(1.0 / self.samples as f64);
+        for ((residual, &y), &eta) in residual.iter_mut().zip(self.y).zip(eta) {
+            *residual = (y - eta) * share;
+        }
+        self.value(eta)
+    }
+
+    fn curvature(&self, eta: &[T]) -> Vec<f64> {
+        vec![1.0 / self.samples as f64; eta.len()]
+    }
+
+    /// Half of tau-hat squared, where tau-hat = |r| / (sqrt(n) (1 - df/n)).
+    fn risk(&self, eta: &[T], df: usize) -> f64 {
+        self.value(eta) / (1.0 - df as f64 / self.samples as f64).max(0.0).powi(2)
+    }
+}
+
+/// The mean of `log(1 + exp(eta)) - y eta`.
+pub struct Logistic<'a, T> {
+    /// The response, zeros and ones.
+    pub y: &'a [T],
+}
+
+/// One sample's loss and fitted probability, without overflow.
+fn logistic(y: f64, eta: f64) -> (f64, f64) {
+    let odds = (-eta.abs()).exp();
+    let probability = if eta >= 0.0 { 1.0 } else { odds } / (1.0 + odds);
+    (odds.ln_1p() + eta.max(0.0) - y * eta, probability)
+}
+
+impl<T: Real> Loss<T> for Logistic<'_, T> {
+    const QUADRATIC: bool = false;
+
+    fn evaluate(&self, eta: &[T], residual: &mut [T]) -> f64 {
+        let n = eta.len() as f64;
+        let mut total = 0.0;
+        for ((residual, y), eta) in residual.iter_mut().zip(self.y).zip(eta) {
+            let (loss, probability) = logistic(y.wide(), eta.wide());
+            *residual = T::of((y.wide() - probability) / n);
+            total += loss;
+        }
+        total / n
+    }
+
+    fn curvature(&self, eta: &[T]) -> Vec<f64> {
+        let variance = |eta: &T| {
+            let odds = (-eta.wide().abs()).exp();
+            (odds / (1.0 + odds).powi(2)).max(1e-10)
+        };
+        eta.iter().map(|value| variance(value) / eta.len() as f64).collect()
+    }
+
+    /// Approximate leave-one-out with one leverage for all samples: leaving sample i out moves its
+    /// predictor by -g r_i, where g solves sum_i g w_i / (1 + g w_i) = df. Under squared loss the
+    /// same recipe gives tau-hat.
+    fn risk(&self, eta: &[T], df: usize) -> f64 {
+        let weights = self.curvature(eta);
+        let mut leverage = 0.0;
+        // The sum is concave in g, so Newton's method climbs to the root from 0.
+        for _ in 0..30 {
+            let (total, slope) = weights.iter().fold((0.0, 0.0), |(total, slope), w| {
+                let kept = 1.0 / (1.0 + leverage * w);
+                (total + 1.0 - kept, slope + w * kept * kept)
+            });
+            if df as f64 - total < 1e-2 {
+                break;
+            }
+            leverage += (df as f64 - total) / slope;
+        }
+        let mut residual = vec![T::zero(); eta.len()];
+        self.evaluate(eta, &mut residual);
+        let left_out: Vec<T> =
+            eta.iter().zip(&residual).map(|(&eta, &r)| eta - T::of(leverage) * r).collect();
+        self.evaluate(&left_out, &mut residual)
+    }
+}

@@ -1,0 +1,24 @@
+//! The one Lasso solver: it minimises `loss(b) + penalty * sum_j weight_j |b_j|`.
+//!
+//! The [`Solver`] sees the loss through [`Smooth`]: either a [`Gram`] matrix, or an [`Empirical`]
+//! pair of a [`Design`] and a [`Loss`]. A new storage format implements `Design`, and a new
+//! response family `Loss`.
+
+mod descent;
+mod design;
+mod empirical;
+mod gram;
+mod loss;
+mod path;
+mod solver;
+#[cfg(test)]
+mod tests;
+mod tuning;
+
+pub use design::{Columns, Design};
+pub use empirical::Empirical;
+pub use gram::Gram;
+pub use loss::{Family, Logistic, Loss, Squared};
+pub use path::{Path, PathProblem, Penalties, lasso_path};
+pub use solver::{Smooth, Solver};
+pub use tuning::{Fit, tuned_fit};

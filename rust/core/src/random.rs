@@ -1,0 +1,36 @@
+//! One random stream for each unit of work.
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+
+use crate::linalg::Real;
+
+/// Names one draw of a run. All its randomness follows from these two numbers.
+#[derive(Clone, Copy, Debug)]
+pub struct Draw {
+    /// The run's seed.
+    pub seed: u64,
+    /// The draw's position in the run.
+    pub index: u32,
+}
+
+impl Draw {
+    /// The stream of one tile of the draw's noise.
+    pub fn stream(self, tile: u32) -> ChaCha8Rng {
+        let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
+        rng.set_stream(u64::from(self.index) << 32 | u64::from(tile));
+        rng
+    }
+
+    /// A fair coin for each group: whether it trades places with its knockoff before a statistic.
+    pub fn swaps(self, groups: usize) -> Vec<bool> {
+        let mut rng = self.stream(u32::MAX);
+        (0..groups).map(|_| rng.random()).collect()
+    }
+}
+
+/// Fills `out` with independent standard normals.
+pub fn fill_normal<T: Real>(rng: &mut ChaCha8Rng, out: &mut [T]) {
+    out.fill_with(|| T::of(rng.sample(StandardNormal)));
+}

@@ -1,0 +1,108 @@
+//! The loop over draws.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use faer::MatRef;
+use rayon::prelude::*;
+
+use super::lasso_difference::{Contest, LassoDifference, normalise};
+use crate::Result;
+use crate::knockoffs::{Law, Sampler, compress};
+use crate::lasso::Family;
+use crate::linalg::{Matrix, Partition, axpy, sum};
+use crate::random::Draw;
+
+/// A checked problem.
+pub struct Data<'a> {
+    /// Standardized columns: the covariates, the other non-candidates, then the candidates.
+    pub x: MatRef<'a, f64>,
+    /// X'X/n. With it, draws for a continuous response are compressed.
+    pub correlation: Option<MatRef<'a, f64>>,
+    /// Standardized if continuous, else zeros and ones.
+    pub y: &'a [f64],
+    /// The kind of response.
+    pub family: Family,
+    /// The number of covariates.
+    pub covariates: usize,
+    /// The groups of candidates.
+    pub partition: &'a Partition,
+}
+
+/// The statistics of all draws.
+pub struct Statistics {
+    /// Draws by groups.
+    pub w: Matrix<f64>,
+    /// Each candidate's coefficient, averaged over the draws.
+    pub coef: Vec<f64>,
+    /// The draws whose Lasso missed its tolerance. Their W is valid all the same.
+    pub unconverged: usize,
+}
+
+/// Draws knockoffs and fits a Lasso `draws` times, counting the finished ones in `done`.
+pub fn lasso_statistics(
+    data: &Data<'_>,
+    law: Law<'_>,
+    seed: u64,
+    draws: usize,
+    done: &AtomicUsize,
+) -> Result<Statistics> {
+    let (samples, size) = data.x.shape();
+    let statistic = |x, y| {
+        LassoDifference::<f32>::new(x, y, data.covariates, data.family, samples, data.partition)
+    };
+    let correlation =
+        data.correlation.filter(|_| data.family == Family::Gaussian && samples > size + 1);
+    let root = correlation.map(|correlation| compress(data.x, correlation, data.y)).transpose()?;
+    let (sampler, statistic) = match &root {
+        Some(root) => {
+            let x = root.view().subcols(0, size);
+            (Sampler::compressed(x, samples, law)?, statistic(x, root.column(size)))
+        }
+        None => (Sampler::explicit(data.x, law)?, statistic(data.x, data.y)),
+    };
+    let centred = root.is_some();
+    drop(root);
+
+    // One task and one buffer for each thread, so that memory doesn't grow with the draws.
+    let next = AtomicUsize::new(0);
+    let work = |_| -> Result<Vec<(usize, Contest)>> {
+        let mut knockoffs = sampler.buffer();
+        let mut finished = Vec::new();
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            if index >= draws {
+                return Ok(finished);
+            }
+            let draw = Draw { seed, index: index as u32 };
+            sampler.draw(draw, &mut knockoffs)?;
+            standardize_knockoffs(&mut knockoffs, centred, samples);
+            let swaps = draw.swaps(data.partition.groups().len());
+            finished.push((index, statistic.contest(&knockoffs, &swaps)?));
+            done.fetch_add(1, Ordering::Relaxed);
+        }
+    };
+    let workers = (0..rayon::current_num_threads().min(draws)).into_par_iter().with_max_len(1);
+    let mut contests: Vec<_> =
+        workers.map(work).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    contests.sort_by_key(|(index, _)| *index);
+
+    let mut coef = vec![0.0; data.partition.columns()];
+    contests.iter().for_each(|(_, contest)| axpy(1.0 / draws as f64, &contest.coef, &mut coef));
+    Ok(Statistics {
+        w: Matrix::from_fn(draws, data.partition.groups().len(), |m, g| contests[m].1.w[g]),
+        coef,
+        unconverged: contests.iter().filter(|(_, contest)| !contest.converged).count(),
+    })
+}
+
+/// Each knockoff is scaled by its own standard deviation, as each original is by its own.
+fn standardize_knockoffs(knockoffs: &mut Matrix<f32>, centred: bool, samples: usize) {
+    for j in 0..knockoffs.columns() {
+        let column = knockoffs.column_mut(j);
+        if !centred {
+            let mean = sum(column) / samples as f32;
+            column.iter_mut().for_each(|x| *x -= mean);
+        }
+        normalise(column, samples);
+    }
+}
