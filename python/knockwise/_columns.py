@@ -1,0 +1,144 @@
+"""From a user's array or data frame to numeric columns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._types import Floats, Mask, Positions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Digits with the marks of currencies, percentages and other countries' separators.
+_NUMBER_LIKE = re.compile(r"[^\w]*\d[\d\W]*([eE][-+]?\d+)?")
+_DATE_LIKE = re.compile(r"\d+[-/:.]\d+[-/:.]\d+.*")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Features as finite numbers. A text feature has a column for each level but its first."""
+
+    values: Floats
+    #: For each column, its feature's position in `names`.
+    feature: Positions
+    names: list[Hashable]
+    #: The features that hold text, and those among them that only label the rows.
+    categorical: list[int]
+    identifiers: list[int]
+
+
+def is_pandas(data: object) -> bool:
+    return hasattr(data, "iloc")
+
+
+def as_table(data: Any, what: str) -> Any:
+    """A data frame or a two-dimensional array."""
+    if is_pandas(data):
+        return data.to_frame() if data.ndim == 1 else data
+    if hasattr(data, "toarray"):
+        data = data.toarray()
+    try:
+        array = unmasked(data)
+    except ValueError:
+        raise ValueError(f"the rows of {what} differ in length") from None
+    if array.ndim != 2:
+        raise ValueError(f"{what} must have a row for each sample, not the shape {array.shape}")
+    if array.dtype.kind in "biuf" and not hasattr(data, "columns"):
+        return array
+    import pandas as pd
+
+    names = getattr(data, "columns", None) or default_names(array.shape[1])
+    return pd.DataFrame(array, columns=names)
+
+
+def unmasked(data: Any) -> np.ndarray[Any, Any]:
+    """An array with NaN where a masked array has no value."""
+    return np.asarray(data.astype(float).filled(np.nan) if hasattr(data, "filled") else data)
+
+
+def default_names(count: int) -> list[Hashable]:
+    return [f"x{j}" for j in range(count)]
+
+
+def numeric_columns(table: Any, what: str, rows: Mask | None = None) -> Columns:
+    """Encodes the chosen rows of a result of `as_table`."""
+    framed = is_pandas(table)
+    names = list(table.columns) if framed else default_names(table.shape[1])
+    labels = table.index if framed else np.arange(len(table))
+    if rows is not None and not rows.all():
+        table, labels = table[rows], labels[rows]
+
+    blocks: dict[int, Floats] = {}
+    categorical, identifiers = [], []
+    for j, dtype in enumerate(table.dtypes if framed else ()):
+        if dtype.kind not in "biuf":
+            values, levels = decode(table.iloc[:, j], f"column {names[j]!r} of {what}")
+            blocks[j] = values[:, None]
+            if levels is not None and not np.isnan(values).any():
+                categorical.append(j)
+                if len(levels) > max(2, len(values) / 2):
+                    identifiers.append(j)
+                shown = 1 if j in identifiers else len(levels)
+                # A column of zeros stands in for a feature with nothing to test.
+                blocks[j] = 1.0 * (blocks[j] == (np.arange(1, shown) if shown > 1 else -1))
+
+    feature = np.repeat(
+        np.arange(len(names)), [blocks[j].shape[1] if j in blocks else 1 for j in range(len(names))]
+    )
+    values = _stack(table, blocks, feature) if framed else table
+    values = np.require(values, float, "AF" if values.flags.f_contiguous else "AC")
+    if not np.isfinite(values).all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
+        fault = "a missing value (NaN)" if np.isnan(values[row, column]) else "an infinite value"
+        raise ValueError(
+            f"column {names[feature[column]]!r} of {what} has {fault} in row {labels[row]}; "
+            "drop or fill in such values first"
+        )
+    return Columns(values, feature, names, categorical, identifiers)
+
+
+def _stack(frame: pd.DataFrame, blocks: dict[int, Floats], feature: Positions) -> Floats:
+    plain = ~np.isin(feature, list(blocks))
+    numbers = frame.iloc[:, feature[plain]].to_numpy(dtype=float, na_value=np.nan)
+    if not blocks:
+        return numbers
+    values = np.empty((len(frame), len(feature)), order="F")
+    values[:, plain] = numbers
+    for j, block in blocks.items():
+        values[:, feature == j] = block
+    return values
+
+
+def decode(series: pd.Series[Any], what: str) -> tuple[Floats, list[Any] | None]:
+    """Numbers and no levels, or codes into the levels. A missing value is NaN in both."""
+    import pandas as pd
+
+    if series.dtype.kind in "biuf":
+        return series.to_numpy(dtype=float, na_value=np.nan), None
+    if series.dtype.kind in "cmM":
+        raise ValueError(f"{what} has the type {series.dtype}; convert it to real numbers")
+    if not isinstance(series.dtype, pd.CategoricalDtype):
+        text = series.astype("string").str.strip().replace("", None)
+        numbers = pd.to_numeric(text, errors="coerce")
+        unread = text[numbers.isna() & text.notna()]
+        if unread.empty:
+            return numbers.to_numpy(dtype=float, na_value=np.nan), None
+        _refuse_mistyped_numbers(text.dropna(), unread, what)
+        series = text.astype("category")
+    coded = series.cat.remove_unused_categories().cat
+    return np.where(coded.codes < 0, np.nan, coded.codes), list(coded.categories)
+
+
+def _refuse_mistyped_numbers(text: pd.Series[Any], unread: pd.Series[Any], what: str) -> None:
+    """Taken for categories, a column of numbers with a flaw would give a wrong answer silently."""
+    alike = sum(bool(_NUMBER_LIKE.fullmatch(v)) and not _DATE_LIKE.fullmatch(v) for v in unread)
+    if 2 * (len(text) - len(unread) + alike) > len(text):
+        raise ValueError(
+            f"{what} looks numeric, but {unread.iloc[0]!r} in row {unread.index[0]} is not a plain "
+            "number; correct it, or give the column labels that aren't numbers"
+        )

@@ -1,0 +1,70 @@
+"""The Rust core. Arrays must be contiguous float64; every argument is checked before it gets here."""
+
+from collections.abc import Callable
+from typing import final
+
+from ._design import Design
+from ._knockoffs import Law
+from ._response import Response
+from ._types import Floats
+
+__all__ = [
+    "NotPositiveDefinite",
+    "Sampler",
+    "construct",
+    "correlation",
+    "dependent_columns",
+    "e_value_stop",
+    "estimate_correlation",
+    "inverse",
+    "knockoff_plus",
+    "lasso_path",
+    "lasso_statistics",
+    "product",
+    "standardize",
+    "swaps",
+    "v_knockoffs",
+]
+
+class NotPositiveDefinite(ValueError): ...
+
+@final
+class Sampler:
+    def __new__(cls, x: Floats, law: Law, threads: int) -> Sampler: ...
+    def draw(self, seed: int, index: int, threads: int) -> Floats: ...
+
+def standardize(x: Floats, centre: bool, threads: int) -> tuple[Floats, Floats, Floats]: ...
+def correlation(x: Floats, threads: int) -> Floats: ...
+def product(left: Floats, right: Floats, threads: int) -> Floats: ...
+def inverse(matrix: Floats, threads: int) -> Floats: ...
+def dependent_columns(
+    correlation: Floats, samples: int, threads: int
+) -> list[tuple[int, list[tuple[int, float]]]]: ...
+def estimate_correlation(
+    x: Floats, correlation: Floats, threads: int
+) -> tuple[Floats, int, int, float]: ...
+def construct(
+    covariance: Floats, sizes: list[int], method: str, threads: int
+) -> tuple[Floats, Floats, Floats, bool]: ...
+def swaps(seed: int, index: int, groups: int) -> list[bool]: ...
+def lasso_path(
+    x: Floats,
+    response: Response,
+    weights: Floats,
+    penalties: Floats,
+    relative: bool,
+    tolerance: float,
+    threads: int,
+) -> tuple[Floats, Floats, list[bool]]: ...
+def lasso_statistics(
+    design: Design,
+    response: Response,
+    law: Law,
+    seed: int,
+    draws: int,
+    report: Callable[[int], object],
+    threads: int,
+) -> tuple[Floats, Floats, int]: ...
+def knockoff_plus(w: Floats, numerator: int, denominator: int) -> list[int]: ...
+def e_value_stop(w: Floats, numerator: int, denominator: int) -> tuple[list[int], int]: ...
+def v_knockoffs(w: Floats, v: int) -> list[int]: ...

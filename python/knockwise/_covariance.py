@@ -1,0 +1,118 @@
+"""The covariance that knockoffs are built from: given, estimated, or some of each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._arguments import finite_array, listing
+from ._columns import is_pandas
+from ._design import Design, Layout
+from ._types import Floats
+
+
+@dataclass(frozen=True)
+class Covariance:
+    #: Of the design's standardized columns.
+    matrix: Floats
+    #: What the error rate then rests on, in words.
+    assumption: str
+    #: Whether the error rate is exact under that assumption.
+    exact: bool
+    note: str | None = None
+
+
+def estimated(design: Design, threads: int) -> Covariance:
+    matrix, factors, edges, weight = _core.estimate_correlation(
+        design.columns, design.correlation, threads
+    )
+    parts = f"{factors} factors and {edges} links between columns"
+    if weight > 0:
+        parts = "the sample covariance" if weight == 1 else f"{parts}, {weight:.0%} unstructured"
+    assumption = f"the rows of X are independent and close to Gaussian with the estimated covariance ({parts})"
+    return Covariance(matrix, assumption, exact=False)
+
+
+def given(covariance: Any, design: Design, threads: int) -> Covariance:
+    """From the covariance of X, or of X followed by the covariates, in their units."""
+    layout = design.layout
+    matrix = _checked(covariance, layout)
+    joint = len(matrix) == len(layout.mean)
+    known = layout.kept if joint else layout.kept[design.covariates :]
+    at = (known - layout.start) % len(layout.mean)
+    if not np.array_equal(at, np.arange(len(matrix))):
+        matrix = matrix[np.ix_(at, at)]
+    if (np.diag(matrix) <= 0).any():
+        name = layout.names[known[np.argmin(np.diag(matrix))]]
+        raise ValueError(f"covariance must give {name!r} a positive variance")
+
+    # Variances that the data contradict would make the knockoffs invalid, as when a correlation
+    # matrix is passed with columns in their own units.
+    scale, note = layout.scale[known], None
+    misfit = np.abs(np.log(np.diag(matrix)) - 2 * np.log(scale))
+    chance = np.sqrt(2 / (len(design.columns) - 1))
+    if misfit.max() > 0.05 + 6 * chance + 20 * chance**2:
+        note = (
+            f"The variance of {layout.names[known[np.argmax(misfit)]]!r} is far from that in the "
+            "given covariance, so only its correlations were used, with the data's variances."
+        )
+        scale = np.sqrt(np.diag(matrix))
+    matrix = matrix / scale
+    matrix /= scale[:, None]
+
+    assumption = "the rows of X are independent and Gaussian with the given covariance"
+    if joint or design.covariates == 0:
+        assumption += ", jointly with the covariates" if design.covariates else ""
+        return Covariance(matrix, assumption, exact=note is None, note=note)
+    assumption += ", and the covariates' estimated dependence on X is right"
+    return Covariance(_with_covariates(matrix, design, threads), assumption, False, note)
+
+
+def _checked(covariance: Any, layout: Layout) -> Floats:
+    width = len(layout.mean) - layout.start
+    names = layout.names[layout.start :] + layout.names[: layout.start]
+    if is_pandas(covariance) and covariance.ndim == 2:
+        names = names[: covariance.shape[1]]
+        if len(set(names)) == len(names) and set(names) == set(covariance.columns):
+            rows = names if set(names) == set(covariance.index) else None
+            order = covariance.columns.get_indexer(names)
+            covariance = covariance.loc[rows, names] if rows else covariance.iloc[order, order]
+    matrix = finite_array("covariance", covariance, 2)
+    if matrix.shape not in ((width, width), (len(layout.mean),) * 2):
+        raise ValueError(f"covariance must be {width} x {width} like X, not {matrix.shape}")
+    sd = np.sqrt(np.abs(np.diag(matrix)))
+    for start in range(0, len(matrix), 128):
+        rows = slice(start, start + 128)
+        gap = np.abs(matrix[rows, start:] - matrix[start:, rows].T)
+        if (gap > 1e-6 * np.outer(sd[rows], sd[start:])).any():
+            raise ValueError("covariance must be symmetric")
+    return matrix
+
+
+def _with_covariates(known: Floats, design: Design, threads: int) -> Floats:
+    """Joins X's known covariance to the estimated regression V = X B + noise of the covariates."""
+
+    def times(left: Floats, right: Floats) -> Floats:
+        return _core.product(np.asfortranarray(left), np.asfortranarray(right), threads)
+
+    q = design.covariates
+    precision = _core.inverse(estimated(design, threads).matrix, threads)
+    noise = _core.inverse(precision[:q, :q].copy(), threads)
+    slopes = -times(precision[q:, :q], noise)
+    cross = times(known, slopes)
+    return np.block([[noise + times(slopes.T, cross), cross.T], [cross, known]])
+
+
+def not_positive_definite(matrix: Floats, layout: Layout) -> ValueError:
+    """An error that names the least eigenvalue and the columns behind it."""
+    sd = np.sqrt(np.diag(matrix))
+    values, vectors = np.linalg.eigh(matrix / np.outer(sd, sd))
+    loadings = np.abs(vectors[:, 0])
+    leading = np.argsort(-loadings)[: np.sum(loadings > 0.3 * loadings.max())]
+    return ValueError(
+        f"the covariance is {'indefinite' if values[0] < -1e-8 else 'singular'}: on the correlation "
+        f"scale its least eigenvalue is {values[0]:.3g}, mostly along the columns "
+        f"{listing(layout.names[j] for j in layout.kept[leading])}. Knockoffs need a positive "
+        "definite covariance: correct it, drop one of these columns, or let it be estimated"
+    )

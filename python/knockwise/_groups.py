@@ -1,0 +1,66 @@
+"""The `groups` and `candidates` options."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ._arguments import listing
+from ._columns import is_pandas
+from ._problem import Features
+from ._types import Mask, Positions
+
+
+def group_labels(groups: Any, features: Features) -> list[Hashable]:
+    """A label for each feature."""
+    names = features.x.names
+    if groups is None:
+        return list(range(len(names)))
+    if is_pandas(groups) and groups.ndim == 1 and set(names) <= set(groups.index):
+        groups = groups.to_dict()
+    if isinstance(groups, Mapping):
+        if absent := [name for name in names if name not in groups]:
+            raise ValueError(f"groups has no label for {listing(absent)}")
+        return _present([groups[name] for name in names], names)
+    labels = np.asarray(groups, dtype=object)
+    if labels.shape == (features.width,):
+        labels = labels[features.positions]
+    if labels.shape != (len(names),) or not all(isinstance(x, Hashable) for x in labels):
+        raise ValueError(f"groups must hold one label for each of the {len(names)} features")
+    return _present(list(labels), names)
+
+
+def _present(labels: list[Hashable], names: list[Hashable]) -> list[Hashable]:
+    for label, name in zip(labels, names, strict=True):
+        # Only a missing value fails to equal itself.
+        if label is None or str(label == label) != "True":
+            raise ValueError(f"groups has no label for {name!r}")
+    return labels
+
+
+def candidate_mask(candidates: Any, features: Features) -> Mask:
+    """Which features are candidates, from positions in X, names or a mask."""
+    names = features.x.names
+    if candidates is None:
+        return np.ones(len(names), bool)
+    chosen = np.ravel(list(candidates) if isinstance(candidates, set) else candidates)
+    if chosen.dtype == bool:
+        if len(chosen) not in (len(names), features.width):
+            raise ValueError(f"candidates is a mask of {len(chosen)} for {len(names)} features")
+        chosen = features.positions[chosen] if len(chosen) == len(names) else np.flatnonzero(chosen)
+    if len(chosen) == 0:
+        raise ValueError("candidates is empty, so there is nothing to test")
+    keys = features.positions.tolist() if chosen.dtype.kind in "iu" else names
+    wanted = set(chosen.tolist())
+    if unknown := wanted - set(keys):
+        raise ValueError(f"candidates holds {listing(sorted(unknown, key=str))}: no such feature")
+    return np.array([key in wanted for key in keys])
+
+
+def number_groups(labels: list[Hashable], links: list[list[int]]) -> Positions:
+    """Each feature's group, numbered by first member. The features of a link share a group."""
+    numbers: dict[Hashable, int] = {}
+    group = np.array([numbers.setdefault(label, len(numbers)) for label in labels])
+    for link in links:
+        group[np.isin(group, group[link])] = group[link].min()
+    return np.unique(group, return_inverse=True)[1] if links else group

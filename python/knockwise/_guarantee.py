@@ -1,0 +1,33 @@
+"""What a selection promises."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Guarantee:
+    """An error rate, its bound and what the bound rests on. `str()` says it in words."""
+
+    #: "PFER", "FDR", "FWER", or "2-FWER" and so on.
+    rate: str
+    #: The quantity that is bounded, in words.
+    meaning: str
+    #: The level that was asked for.
+    level: float
+    #: The bound, given `assumption` and `condition`.
+    bound: float
+    #: What derandomizing adds to the assumption, if anything.
+    condition: str | None
+    #: The bound given `assumption` alone.
+    unconditional_bound: float
+    #: What makes the knockoffs valid.
+    assumption: str
+    #: False where the knockoffs rest on an estimate, so that the bounds are approximate.
+    exact: bool
+
+    def __str__(self) -> str:
+        text = f"{self.rate} <= {self.bound:.3g}: {self.meaning} is at most {self.bound:.3g}"
+        if self.condition:
+            text += f", if {self.condition}. Without that condition the proven bound is "
+            text += f"{self.unconditional_bound:.3g}"
+        quality = "exact if" if self.exact else "approximate, and assumes that"
+        return f"{text}. This is {quality} {self.assumption}."

@@ -1,0 +1,224 @@
+"""Knockoff models. They know the law of X and never see y."""
+
+from __future__ import annotations
+
+import warnings
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from . import _core, _covariance
+from ._arguments import choice, finite_array
+from ._covariance import Covariance
+from ._design import Design, Layout, build_design
+from ._problem import Features, read_features
+from ._runtime import seed_of, stream_key, thread_count
+from ._types import Floats, Rng
+
+METHODS = ("maxent", "mvr", "sdp", "equi")
+_Model = TypeVar("_Model", bound="KnockoffModel")
+
+
+@dataclass(frozen=True)
+class Law:
+    """Knockoffs of a design's candidates are `X_C - X shift + N noise_factor'`."""
+
+    shift: Floats
+    noise_factor: Floats
+    #: Whether N is an orthonormal frame instead of normal.
+    fixed_x: bool
+    #: The diagonal blocks of S, one for each tested group.
+    blocks: list[Floats]
+    covariance: Covariance
+    notes: list[str]
+
+
+class Draws:
+    """Explicit knockoffs of one data set, in its units."""
+
+    def __init__(self, features: Features, layout: Layout, law: Law, threads: int) -> None:
+        kept = layout.kept
+        z = np.asfortranarray(
+            (features.stacked()[:, kept] - layout.mean[kept]) / layout.scale[kept]
+        )
+        self.standardized = z
+        self._x, self._layout, self._threads = features.x.values, layout, threads
+        self._sampler = _core.Sampler(z, law, threads)
+
+    def draw(self, key: int, index: int) -> Floats:
+        change = self._sampler.draw(key, index, self._threads)
+        change -= self.standardized[:, -change.shape[1] :]
+        return self._x + self._layout.expand(change)
+
+
+class KnockoffModel(ABC):
+    """What the knockoff models share."""
+
+    _fixed_x: ClassVar[bool]
+
+    def __init__(self, method: str) -> None:
+        self.method = choice("method", method, METHODS)
+        self._fitted: tuple[Layout, Law] | None = None
+
+    @abstractmethod
+    def _covariance(self, design: Design, threads: int) -> Covariance: ...
+
+    def _centred(self, layout: Layout) -> Layout:
+        """The layout, with the mean that knockoffs are drawn about."""
+        return layout
+
+    def _law(self, design: Design, threads: int) -> Law:
+        covariance = self._covariance(design, threads)
+        try:
+            s, shift, factor, converged = _core.construct(
+                covariance.matrix, design.sizes, self.method, threads
+            )
+        except _core.NotPositiveDefinite:
+            raise _covariance.not_positive_definite(covariance.matrix, design.layout) from None
+        ends = np.cumsum(np.square(design.sizes)).tolist()
+        blocks = [s[e - k * k : e].reshape(k, k) for e, k in zip(ends, design.sizes, strict=True)]
+        notes = [covariance.note] if covariance.note else []
+        if not converged:
+            notes.append(
+                f"The {self.method} solver stopped short of its optimum. "
+                "The knockoffs are valid, but may have less power."
+            )
+        return Law(shift, factor, self._fixed_x, blocks, covariance, notes)
+
+    def fit(
+        self: _Model,
+        X: Any,
+        *,
+        groups: Any = None,
+        candidates: Any = None,
+        covariates: Any = None,
+        threads: int | None = None,
+    ) -> _Model:
+        """Builds the model for X, forgetting any earlier fit. The options are those of `select`."""
+        self._fitted = None
+        features, threads = read_features(X, covariates), thread_count(threads)
+        features.require_numeric()
+        design = build_design(features, groups, candidates, threads)
+        layout = self._centred(design.layout)
+        law = self._law(design, threads)
+        for note in law.notes:
+            warnings.warn(note, stacklevel=2)
+        self._fitted = layout, law
+        return self
+
+    def sample(
+        self, X: Any, *, rng: Rng = None, covariates: Any = None, threads: int | None = None
+    ) -> Floats:
+        """Knockoffs of X, in its units. Columns that aren't tested are copied."""
+        layout, law = self._state()
+        features, threads = read_features(X, covariates), thread_count(threads)
+        features.require_numeric()
+        names, start = features.column_names(), features.covariates.values.shape[1]
+        if (start, len(names)) != (layout.start, len(layout.names)):
+            raise ValueError(
+                f"the model was fitted to {len(layout.names) - layout.start} columns and "
+                f"{layout.start} covariates, not {len(names) - start} and {start}"
+            )
+        if names != layout.names and set(names) == set(layout.names):
+            raise ValueError("X has the fitted columns in another order")
+        draws = Draws(features, layout, law, threads)
+        if law.fixed_x:
+            seen = _core.correlation(draws.standardized, threads)
+            if not np.allclose(seen, law.covariance.matrix, rtol=0, atol=1e-6):
+                raise ValueError("fixed-X knockoffs exist only for the X that was fitted")
+        return draws.draw(stream_key(seed_of(rng)), 0)
+
+    def _state(self) -> tuple[Layout, Law]:
+        if self._fitted is None:
+            raise AttributeError(f"this {type(self).__name__} isn't fitted yet: call fit(X) first")
+        return self._fitted
+
+    @property
+    def covariance_(self) -> Floats:
+        """The covariance of X that the knockoffs reproduce, in X's units."""
+        layout, law = self._state()
+        return layout.expand(layout.expand(law.covariance.matrix).T)
+
+    @property
+    def S_(self) -> Floats:
+        """The covariance of X with its knockoffs is `covariance_ - S_`. Block diagonal by group."""
+        layout, law = self._state()
+        matrix, start = np.zeros(law.noise_factor.shape, order="F"), 0
+        for block in law.blocks:
+            matrix[start : start + len(block), start : start + len(block)] = block
+            start += len(block)
+        return layout.expand(layout.expand(matrix).T)
+
+    @property
+    def s_(self) -> Floats:
+        """The diagonal of `S_`."""
+        return np.diag(self.S_).copy()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(method={self.method!r})"
+
+
+class GaussianKnockoffs(KnockoffModel):
+    """Model-X knockoffs for Gaussian rows. y may depend on X in any way.
+
+    Parameters
+    ----------
+    covariance
+        The covariance of X in X's units, or of X followed by the covariates. By default it is
+        estimated, as a few factors plus a sparse graph.
+    mean
+        The mean of X. By default the sample mean.
+    method
+        How S is chosen: "maxent", "mvr", "sdp" or "equi".
+    """
+
+    _fixed_x = False
+
+    def __init__(self, covariance: Any = None, mean: Any = None, method: str = "maxent") -> None:
+        super().__init__(method)
+        self.covariance = covariance
+        self.mean = mean
+
+    def _covariance(self, design: Design, threads: int) -> Covariance:
+        if self.covariance is None:
+            return _covariance.estimated(design, threads)
+        return _covariance.given(self.covariance, design, threads)
+
+    def _centred(self, layout: Layout) -> Layout:
+        if self.mean is None:
+            return layout
+        width = len(layout.mean) - layout.start
+        given = np.full(width, self.mean) if np.ndim(self.mean) == 0 else self.mean
+        mean = finite_array("mean", given, 1)
+        if len(mean) != width:
+            raise ValueError(f"mean has {len(mean)} values for X's {width} columns")
+        return replace(layout, mean=np.concatenate([layout.mean[: layout.start], mean]))
+
+
+class FixedXKnockoffs(KnockoffModel):
+    """Knockoffs that reproduce X's sample covariance exactly. They need n > 2p + covariates.
+
+    They assume nothing of X if y is linear with Gaussian noise, and lose power when n is near 2p.
+
+    Parameters
+    ----------
+    method
+        How S is chosen: "maxent", "mvr", "sdp" or "equi".
+    """
+
+    _fixed_x = True
+
+    def __init__(self, method: str = "maxent") -> None:
+        super().__init__(method)
+
+    def _covariance(self, design: Design, threads: int) -> Covariance:
+        rows, width = design.columns.shape
+        needed = 1 + width + sum(design.sizes)
+        if rows < needed:
+            raise ValueError(
+                f"fixed-X knockoffs of these columns need at least {needed} rows, and X has {rows}; "
+                "GaussianKnockoffs works with any number"
+            )
+        return Covariance(design.correlation, "the rows of X are independent and Gaussian", True)

@@ -1,0 +1,125 @@
+"""The Lasso path."""
+
+import warnings
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._arguments import finite_array
+from ._problem import read_problem
+from ._runtime import thread_count
+from ._types import Floats, Mask
+
+_DEFAULT_SHARES = np.geomspace(1, 0.01, 100)
+
+
+@dataclass(frozen=True)
+class LassoPath:
+    """The Lasso's solutions in the data's units, a row for each penalty."""
+
+    penalties: Floats = field(repr=False)
+    #: Penalties by features.
+    coef: Floats = field(repr=False)
+    intercept: Floats = field(repr=False)
+    #: Penalties by covariates.
+    covariate_coef: Floats = field(repr=False)
+    #: Whether each solution met `tol`.
+    converged: Mask = field(repr=False)
+    #: The features' names.
+    names: list[Hashable] = field(repr=False)
+    family: str
+    notes: list[str]
+
+
+def lasso_path(
+    X: Any,
+    y: Any,
+    *,
+    penalties: Any = None,
+    tol: float = 1e-6,
+    family: str = "auto",
+    covariates: Any = None,
+    penalty_weights: Any = None,
+    intercept: bool = True,
+    threads: int | None = None,
+) -> LassoPath:
+    """Minimises `loss + penalty * sum_j weight_j |coef_j|` at each penalty.
+
+    The loss is `|y - fit|^2 / (2n)`, as in scikit-learn, or the mean logistic loss. Columns are
+    penalised in their own units.
+
+    Parameters
+    ----------
+    X, y, family, covariates, threads
+        As in `select`. The covariates and the intercept aren't penalised.
+    penalties
+        Positive, in any order. By default 100, from the least that leaves the fit empty down to a
+        hundredth of it.
+    tol
+        No coefficient may miss its optimality (KKT) condition by more than this share of its
+        penalty. Under squared loss the duality gap is then at most about `2 * tol` of the empty
+        fit's loss.
+    penalty_weights
+        A weight for each feature; 0 leaves it unpenalised.
+    intercept
+        Whether to fit one.
+    """
+    if not isinstance(tol, int | float | np.floating) or not 0 < tol < 1:
+        raise ValueError(f"tol must lie between 0 and 1, not {tol!r}")
+    threads = thread_count(threads)
+    features, response, notes = read_problem(X, y, covariates, family, centre=intercept)
+    features.require_numeric()
+    start, width = features.covariates.values.shape[1], len(features.x.names)
+    columns, mean, scale = _core.standardize(features.stacked(), bool(intercept), threads)
+    scale[scale == 0] = scale.max() or 1
+
+    # The core solves on standardized columns, where a column's unit becomes its penalty's weight.
+    weights = np.concatenate([np.zeros(start), _weights(penalty_weights, width)]) / scale
+    least = weights[weights > 0].min()
+    weights, unit = weights / least, response.scale / least
+    own_intercept = intercept and response.family == "binomial"
+    if own_intercept:
+        columns, weights = np.hstack([columns, np.ones((len(columns), 1))]), np.append(weights, 0)
+
+    given = None if penalties is None else _penalties(penalties)
+    order = np.arange(len(_DEFAULT_SHARES)) if given is None else np.argsort(-given, kind="stable")
+    grid = _DEFAULT_SHARES if given is None else given[order] / unit
+    solved, solutions, met = _core.lasso_path(
+        columns, response, weights, grid, given is None, tol, threads
+    )
+    back = np.argsort(order)
+    solutions, converged = solutions.T[back], np.array(met)[back]
+    if not converged.all():
+        message = f"the Lasso missed tol={tol:g} at {np.sum(~converged)} penalties; see .converged"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    coef = solutions[:, : len(scale)] * (response.scale / scale)
+    offset = solutions[:, -1] if own_intercept else response.mean
+    return LassoPath(
+        penalties=solved * unit if given is None else given.copy(),
+        coef=coef[:, start:],
+        intercept=offset - np.sum(coef * mean, axis=1),
+        covariate_coef=coef[:, :start],
+        converged=converged,
+        names=features.x.names,
+        family=response.family,
+        notes=notes,
+    )
+
+
+def _penalties(penalties: Any) -> Floats:
+    values = finite_array("penalties", np.atleast_1d(penalties), 1)
+    if len(values) == 0 or values.min() <= 0:
+        raise ValueError("penalties must hold at least one number, and only positive ones")
+    return values
+
+
+def _weights(weights: Any, width: int) -> Floats:
+    if weights is None:
+        return np.ones(width)
+    values = finite_array("penalty_weights", weights, 1)
+    if len(values) != width or values.min() < 0 or values.max() == 0:
+        raise ValueError(f"penalty_weights must be {width} numbers, none negative and not all 0")
+    return values

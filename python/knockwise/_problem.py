@@ -1,0 +1,119 @@
+"""The one check of X, y and the covariates that every entry point goes through."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ._arguments import listing
+from ._columns import Columns, as_table, is_pandas, numeric_columns
+from ._response import Response, read_response
+from ._types import Floats, Mask, Positions
+
+
+@dataclass(frozen=True)
+class Features:
+    """X and the covariates, on the same rows."""
+
+    x: Columns
+    covariates: Columns
+    #: Each feature's position in X as it was passed, where y and covariates may be columns too.
+    positions: Positions
+    #: The number of columns in X as it was passed.
+    width: int
+
+    def stacked(self) -> Floats:
+        """The covariates' columns, then X's."""
+        if not self.covariates.names:
+            return self.x.values
+        return np.hstack([self.covariates.values, self.x.values])
+
+    def column_names(self) -> list[Hashable]:
+        """The feature's name for each column of `stacked`."""
+        return [part.names[j] for part in (self.covariates, self.x) for j in part.feature]
+
+    def require_numeric(self) -> None:
+        if self.x.categorical:
+            name = self.x.names[self.x.categorical[0]]
+            raise ValueError(f"column {name!r} of X holds text; encode it as numbers, or drop it")
+
+
+def read_problem(
+    X: Any, y: Any, covariates: Any, family: str, centre: bool = True
+) -> tuple[Features, Response, list[str]]:
+    """The features and the response on the rows that have a y, and a note on the other rows."""
+    table = as_table(X, "X")
+    target = []
+    if isinstance(y, str):
+        target = [_position(table, y, "y")]
+        y = table.iloc[:, target[0]]
+    _require_same_order(table, y, "y")
+    response, present = read_response(y, len(table), family, centre)
+    missing = len(present) - len(response.values)
+    notes = [f"{missing} of {len(present)} rows have no y and were dropped."] if missing else []
+    return read_features(table, covariates, present, target), response, notes
+
+
+def read_features(
+    X: Any, covariates: Any, rows: Mask | None = None, target: list[int] | None = None
+) -> Features:
+    table = as_table(X, "X")
+    width, others = table.shape[1], list(target or [])
+    given = [covariates] if isinstance(covariates, str) else covariates
+    if given is None or (isinstance(given, list | tuple) and not given):
+        given = np.empty((len(table), 0))
+    elif _are_names(given, table):
+        named = [_position(table, name, "covariates") for name in given]
+        if set(named) & set(others):
+            raise ValueError("y can't be one of the covariates")
+        others += named
+        given = table.iloc[:, named]
+    elif not is_pandas(given) and np.ndim(given) == 1:
+        given = np.reshape(given, (-1, 1))
+    given = as_table(given, "covariates")
+    if len(given) != len(table):
+        raise ValueError(f"covariates has {len(given)} rows and X has {len(table)}")
+    _require_same_order(table, given, "covariates")
+
+    positions = np.delete(np.arange(width), others)
+    if len(positions) == 0:
+        raise ValueError("X has no columns to test")
+    x = numeric_columns(table.iloc[:, positions] if others else table, "X", rows)
+    fixed = numeric_columns(given, "covariates", rows)
+    if not is_pandas(given):
+        fixed = replace(fixed, names=[f"covariate {j}" for j in range(len(fixed.names))])
+    if fixed.identifiers:
+        name = fixed.names[fixed.identifiers[0]]
+        raise ValueError(f"covariate {name!r} is an identifier: most of its values occur once")
+    return Features(x, fixed, positions, width)
+
+
+def _are_names(given: Any, table: Any) -> bool:
+    """Text with an entry for each row is one covariate's values instead."""
+    if is_pandas(given) or np.ndim(given) != 1 or not all(isinstance(v, str) for v in given):
+        return False
+    return len(given) != len(table) or (is_pandas(table) and set(given) <= set(table.columns))
+
+
+def _position(table: Any, name: str, argument: str) -> int:
+    if not is_pandas(table):
+        raise ValueError(f"{argument} names the column {name!r}, but X has no column names")
+    found = [j for j, column in enumerate(table.columns) if column == name]
+    if len(found) != 1:
+        raise ValueError(
+            f"{argument} names the column {name!r}, and X has {len(found) or 'none'} of that name; "
+            f"its columns are {listing(table.columns)}"
+        )
+    return found[0]
+
+
+def _require_same_order(table: Any, other: Any, argument: str) -> None:
+    """Rows are paired by position. Where the labels pair them differently, either may be meant."""
+    if not (is_pandas(table) and is_pandas(other)) or table.index.equals(other.index):
+        return
+    if len(table) == len(other) and table.index.isin(other.index).all():
+        raise ValueError(
+            f"{argument} has the row labels of X in another order; pass {argument}.loc[X.index] "
+            f"to pair rows by label, or {argument}.to_numpy() to pair them by position"
+        )

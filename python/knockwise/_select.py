@@ -1,0 +1,136 @@
+"""The one flow: data, checked problem, knockoff model, draws, W, rule, selection."""
+
+from typing import Any
+
+import numpy as np
+
+from ._design import Design, build_design
+from ._knockoffs import GaussianKnockoffs, KnockoffModel, Law
+from ._problem import Features, read_problem
+from ._rules import choose_rule
+from ._runtime import progress_bar, seed_of, stream_key, thread_count
+from ._selection import Evidence, Selection
+from ._statistics import Run, Statistic
+from ._types import Positions, Rng
+
+#: A knockoff whose correlation with its original is within this of 1 can hardly lose to it.
+_NEAR_COPY = 0.02
+
+
+def select(
+    X: Any,
+    y: Any,
+    *,
+    pfer: float | None = None,
+    fdr: float | None = None,
+    fwer: float | None = None,
+    k: int = 1,
+    knockoffs: KnockoffModel | None = None,
+    statistic: str | Statistic = "auto",
+    family: str = "auto",
+    draws: int | None = None,
+    threshold: float | None = None,
+    aggregate: str = "e_values",
+    groups: Any = None,
+    candidates: Any = None,
+    covariates: Any = None,
+    rng: Rng = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Selection:
+    """Selects the features that y depends on, given all the others, at a stated error rate.
+
+    Parameters
+    ----------
+    X
+        An array or data frame with a row for each sample. A text column is tested as one feature.
+    y
+        Continuous or with two classes, or the name of a column of X. Rows without a y are dropped.
+    pfer, fdr, fwer, k
+        One error rate: the expected number of false selections, their expected share, or the chance
+        of `k` or more. With none given, `pfer=1`.
+    knockoffs
+        `GaussianKnockoffs()`, the default, or `FixedXKnockoffs()`. Only its settings are read.
+    statistic
+        "lasso" (which "auto" means), or a function `f(X, Xk, y)` that returns a value for each column
+        or each group, large where the column of X beats that of Xk.
+    family
+        "gaussian", "binomial", or "auto": binomial if y has two values.
+    draws, threshold
+        The number of knockoff draws, and the share of them that must pick a feature. By default
+        they follow from the error rate. `draws=1` gives plain knockoffs.
+    aggregate
+        For `fdr`: "e_values", or "majority", which finds more but proves only twice the level.
+    groups
+        A label for each column, or a mapping from column names. Groups are selected whole, and the
+        error rate counts groups.
+    candidates
+        Positions, names or a mask. Only these columns' groups are tested, given all the others.
+        They must have been chosen without this y.
+    covariates
+        Columns to adjust for and never test: an array, a data frame, or names of columns of X.
+    rng
+        An int, a `numpy.random.Generator`, or None for a fresh seed.
+    threads
+        By default all cores. The result doesn't depend on it.
+    progress
+        Whether to show a progress bar. By default only on a terminal.
+    """
+    model = GaussianKnockoffs() if knockoffs is None else knockoffs
+    if not isinstance(model, KnockoffModel):
+        raise ValueError(
+            f"knockoffs must be GaussianKnockoffs() or FixedXKnockoffs(), not {model!r}"
+        )
+    if not callable(statistic) and statistic not in ("auto", "lasso"):
+        raise ValueError(f"statistic must be 'auto', 'lasso' or f(X, Xk, y), not {statistic!r}")
+    rule = choose_rule(
+        pfer=pfer,
+        fdr=fdr,
+        fwer=fwer,
+        k=k,
+        draws=draws,
+        threshold=threshold,
+        aggregate=aggregate,
+        method=model.method,
+    )
+    seed, threads = seed_of(rng), thread_count(threads)
+    features, response, notes = read_problem(X, y, covariates, family)
+
+    with progress_bar(rule.draws, progress) as report:
+        design = build_design(features, groups, candidates, threads)
+        report(0)
+        layout, law = model._centred(design.layout), model._law(design, threads)
+        run = Run(features, response, design, layout, law, stream_key(seed), threads)
+        if callable(statistic):
+            found = run.custom(statistic, rule.draws, report)
+        else:
+            found = run.lasso(rule.draws, report)
+
+    assumption = law.covariance.assumption
+    if law.fixed_x and response.family == "gaussian" and not callable(statistic):
+        assumption = f"y is linear in X with independent Gaussian noise, or if {assumption}"
+    evidence = Evidence(
+        W=found.W,
+        names=features.x.names,
+        positions=features.positions,
+        group=design.group,
+        testable=design.testable,
+        signs=found.signs,
+        labels=design.labels,
+        hidden=_nearly_copied(features, design, law),
+        rows=len(response.values),
+        family=response.family,
+        event=response.event,
+        method=model.method,
+        assumption=assumption,
+        exact=law.covariance.exact,
+        seed=seed,
+        notes=notes + design.notes + law.notes + found.notes,
+    )
+    return Selection(evidence, rule)
+
+
+def _nearly_copied(features: Features, design: Design, law: Law) -> Positions:
+    s = np.concatenate([block.diagonal() for block in law.blocks])
+    columns = design.layout.kept[-len(s) :][s < _NEAR_COPY]
+    return np.unique(features.x.feature[columns - design.layout.start])
