@@ -39,7 +39,7 @@ def lasso_path(
     y: Any,
     *,
     penalties: Any = None,
-    tol: float = 1e-6,
+    tol: float = 1e-7,
     family: str = "auto",
     covariates: Any = None,
     penalty_weights: Any = None,
@@ -59,9 +59,8 @@ def lasso_path(
         Positive, in any order. By default 100, from the least that leaves the fit empty down to a
         hundredth of it.
     tol
-        No coefficient may miss its optimality (KKT) condition by more than this share of its
-        penalty. Under squared loss the duality gap is then at most about `2 * tol` of the empty
-        fit's loss.
+        The duality gap allowed, as a share of a constant fit's loss. Besides, no coefficient misses
+        its optimality (KKT) condition by more than `20 * tol` times its penalty.
     penalty_weights
         A weight for each feature; 0 leaves it unpenalised.
     intercept

@@ -1,7 +1,9 @@
 //! Coordinate descent on a penalised quadratic, with Anderson extrapolation.
 
+use pulp::{Arch, Simd, WithSimd};
+
 use crate::Result;
-use crate::linalg::{Cholesky, Matrix, Real, axpy, dot};
+use crate::linalg::{Matrix, Real, axpy, dot};
 use crate::runtime::checkpoint;
 
 /// Sweeps between two extrapolations.
@@ -32,21 +34,22 @@ pub(super) struct Quadratic<'a, T> {
 impl<T: Real> Quadratic<'_, T> {
     /// Descends until the tolerances are met or `budget` sweeps are made. Returns the sweeps made.
     pub fn descend(&self, point: &mut Point<T>, budget: usize) -> Result<usize> {
+        let curvatures = (0..point.coef.len()).map(|k| self.hessian[(k, k)]);
+        let reciprocals: Vec<T> =
+            curvatures.map(|h| if h > T::zero() { h.recip() } else { T::zero() }).collect();
         let mut history = Vec::with_capacity(MEMORY + 1);
         for sweep in 1..=budget {
             checkpoint()?;
-            self.sweep(point);
+            Arch::new().dispatch(Sweep { problem: self, reciprocals: &reciprocals, point });
             let solved = |k: usize| {
                 violation(point.coef[k], point.slope[k], self.thresholds[k]) <= self.tolerances[k]
             };
             if (0..point.coef.len()).all(solved) {
                 return Ok(sweep);
             }
-            history.push(point.clone());
+            history.push(point.coef.clone());
             if history.len() > MEMORY {
-                if let Some(target) = extrapolate(&history)? {
-                    self.try_jump(point, &target);
-                }
+                self.try_jump(point, &extrapolate(&history));
                 history.clear();
             }
         }
@@ -71,20 +74,6 @@ impl<T: Real> Quadratic<'_, T> {
         }
     }
 
-    fn sweep(&self, point: &mut Point<T>) {
-        for k in 0..point.coef.len() {
-            if point.coef[k].is_zero() && point.slope[k].abs() <= self.thresholds[k] {
-                continue;
-            }
-            let curvature = self.hessian[(k, k)];
-            if curvature > T::zero() {
-                let pull = point.slope[k] + curvature * point.coef[k];
-                let shrunk = (pull.abs() - self.thresholds[k]).max(T::zero());
-                self.set(point, k, shrunk.copysign(pull) / curvature);
-            }
-        }
-    }
-
     fn set(&self, point: &mut Point<T>, k: usize, value: T) {
         if value != point.coef[k] {
             axpy(point.coef[k] - value, self.hessian.column(k), &mut point.slope);
@@ -93,22 +82,56 @@ impl<T: Real> Quadratic<'_, T> {
     }
 }
 
-/// The affine combination of the iterates whose combined step is shortest.
-fn extrapolate<T: Real>(history: &[Point<T>]) -> Result<Option<Vec<T>>> {
-    let size = history[0].coef.len();
-    let steps =
-        Matrix::from_fn(size, MEMORY, |i, k| (history[k + 1].coef[i] - history[k].coef[i]).wide());
-    let normal = Matrix::from_fn(MEMORY, MEMORY, |i, j| {
-        dot(steps.column(i), steps.column(j)) * if i == j { 1.0 + 1e-8 } else { 1.0 }
-    });
-    let Some(factor) = Cholesky::if_definite(normal)? else { return Ok(None) };
-    let inverse = factor.inverse()?;
-    let weights: Vec<f64> = (0..MEMORY).map(|k| inverse.column(k).iter().sum()).collect();
-    let total: f64 = weights.iter().sum();
-    let last = &history[MEMORY].coef;
-    let combine = |i: usize| {
-        let offsets = history[1..].iter().map(|point| (point.coef[i] - last[i]).wide());
-        last[i] + T::of(offsets.zip(&weights).map(|(d, w)| d * w).sum::<f64>() / total)
+/// One pass over the coordinates, compiled whole for each instruction set.
+struct Sweep<'a, T> {
+    problem: &'a Quadratic<'a, T>,
+    /// Of the Hessian's diagonal.
+    reciprocals: &'a [T],
+    point: &'a mut Point<T>,
+}
+
+impl<T: Real> WithSimd for Sweep<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Point { coef, slope } = self.point;
+        let size = coef.len();
+        for k in 0..size {
+            let threshold = self.problem.thresholds[k];
+            if coef[k].is_zero() && slope[k].abs() <= threshold {
+                continue;
+            }
+            let free = coef[k] + slope[k] * self.reciprocals[k];
+            let excess = free.abs() - threshold * self.reciprocals[k];
+            let value = if excess > T::zero() { excess.copysign(free) } else { T::zero() };
+            T::axpy_with(simd, coef[k] - value, &self.problem.hessian.column(k)[..size], slope);
+            coef[k] = value;
+        }
+    }
+}
+
+/// The affine combination of the iterates whose combined step is shortest: the last iterate less a
+/// least-squares fit of the last step on the changes of step, by Gram-Schmidt.
+fn extrapolate<T: Real>(history: &[Vec<T>]) -> Vec<T> {
+    let differences = |all: &[Vec<T>]| -> Vec<Vec<T>> {
+        let minus = |pair: &[Vec<T>]| pair[1].iter().zip(&pair[0]).map(|(&b, &a)| b - a).collect();
+        all.windows(2).map(minus).collect()
     };
-    Ok(Some((0..size).map(combine).collect()))
+    let mut moves = differences(history);
+    let mut changes = differences(&moves);
+    let (mut target, mut left) = (history[MEMORY].clone(), moves[MEMORY - 1].clone());
+    moves.remove(0);
+    while let (Some(change), Some(step)) = (changes.pop(), moves.pop()) {
+        let size = dot(&change, &change);
+        if size > T::min_positive_value() {
+            let others = changes.iter_mut().zip(&mut moves);
+            for (rest, position) in others.chain([(&mut left, &mut target)]) {
+                let weight = dot(&change, rest) / size;
+                axpy(-weight, &change, rest);
+                axpy(-weight, &step, position);
+            }
+        }
+    }
+    target
 }

@@ -4,11 +4,12 @@ use faer::MatRef;
 
 use super::{Columns, Empirical, Family, Gram, Logistic, Smooth, Solver, Squared};
 use crate::Result;
-use crate::linalg::{Matrix, Real, dot, gram};
+use crate::linalg::{Matrix, Real, dot, gram, sum};
 
 const MAX_SWEEPS: usize = 20_000;
-/// The least absolute tolerance that single precision is trusted with.
-const SINGLE_PRECISION_LIMIT: f64 = 4e-6;
+/// The KKT conditions hold to this many times the gap's tolerance, however small the gap already is.
+const MOST_SLACK: f64 = 20.0;
+const LEAST_SINGLE_TOLERANCE: f64 = 5e-5;
 
 /// Where to solve.
 pub enum Penalties<'a> {
@@ -30,7 +31,7 @@ pub struct PathProblem<'a> {
     pub weights: &'a [f64],
     /// Where to solve.
     pub penalties: Penalties<'a>,
-    /// See [`Solver::solve`].
+    /// The duality gap allowed, as a share of the loss of a constant fit.
     pub tolerance: f64,
 }
 
@@ -44,61 +45,89 @@ pub struct Path {
     pub converged: Vec<bool>,
 }
 
-/// Solves the path, in single precision where the tolerance leaves room for its rounding.
+/// Solves the path: in single precision while its rounding stays well within the tolerance, and
+/// from there on in double.
 pub fn lasso_path(problem: &PathProblem<'_>) -> Result<Path> {
-    let least_weight =
-        problem.weights.iter().filter(|&&w| w > 0.0).fold(f64::MAX, |a, &b| a.min(b));
-    let least_penalty = match problem.penalties {
-        Penalties::Given(penalties) => penalties.last().copied().unwrap_or(0.0),
-        // The first penalty is known beforehand only if every column is penalised.
-        Penalties::Relative(_) if problem.weights.contains(&0.0) => 0.0,
-        Penalties::Relative(shares) => {
-            let slopes = problem.x.transpose() * faer::ColRef::from_slice(problem.y);
-            let first = slopes.iter().zip(problem.weights).map(|(g, w)| g.abs() / w);
-            first.fold(0.0, f64::max) / problem.y.len() as f64 * shares.last().unwrap_or(&0.0)
-        }
-    };
-    if problem.tolerance * least_penalty * least_weight >= SINGLE_PRECISION_LIMIT {
-        in_precision::<f32>(problem)
-    } else {
-        in_precision::<f64>(problem)
+    let (Penalties::Given(grid) | Penalties::Relative(grid)) = problem.penalties;
+    let coef = Matrix::zeros(problem.weights.len(), grid.len());
+    let mut path = Path { penalties: Vec::new(), coef, converged: Vec::new() };
+    if problem.tolerance >= LEAST_SINGLE_TOLERANCE {
+        extend::<f32>(&mut path, problem, true)?;
     }
+    if path.converged.len() < grid.len() {
+        extend::<f64>(&mut path, problem, false)?;
+    }
+    Ok(path)
 }
 
-fn in_precision<T: Real>(problem: &PathProblem<'_>) -> Result<Path> {
+/// Solves at the penalties that `path` lacks. A `tentative` run ends at the first that needs more
+/// precision.
+fn extend<T: Real>(path: &mut Path, problem: &PathProblem<'_>, tentative: bool) -> Result<()> {
     let (samples, columns) = problem.x.shape();
     let x = Matrix::<T>::copy_of(problem.x);
     let y: Vec<T> = problem.y.iter().map(|&y| T::of(y)).collect();
-    let (Penalties::Given(penalties) | Penalties::Relative(penalties)) = problem.penalties;
     match problem.family {
-        // X'X costs about as much as `columns / 16` passes over X, and each penalty takes a few.
-        Family::Gaussian if columns <= samples && columns <= 16 * penalties.len() => {
+        // X'X costs about as much as `columns / 16` passes over X, and each penalty takes two or more.
+        Family::Gaussian if columns <= samples && columns <= 32 * path.coef.columns() => {
             let share = T::of(1.0 / samples as f64);
             let linear: Vec<T> = (0..columns).map(|j| share * dot(x.column(j), &y)).collect();
-            walk(Gram::new(&gram(x.view(), share)?, &linear), problem)
+            walk(Gram::new(&gram(x.view(), share)?, &linear), path, problem, tentative)
         }
-        Family::Gaussian => {
-            walk(Empirical::new(Columns::of(&x), Squared { y: &y, samples }), problem)
+        Family::Gaussian => walk(
+            Empirical::new(Columns::of(&x), Squared { y: &y, samples }),
+            path,
+            problem,
+            tentative,
+        ),
+        Family::Binomial => {
+            walk(Empirical::new(Columns::of(&x), Logistic { y: &y }), path, problem, tentative)
         }
-        Family::Binomial => walk(Empirical::new(Columns::of(&x), Logistic { y: &y }), problem),
     }
 }
 
-fn walk<T: Real>(smooth: impl Smooth<T>, problem: &PathProblem<'_>) -> Result<Path> {
+fn walk<T: Real>(
+    smooth: impl Smooth<T>,
+    path: &mut Path,
+    problem: &PathProblem<'_>,
+    tentative: bool,
+) -> Result<()> {
     let mut solver = Solver::new(smooth, problem.weights.to_vec(), MAX_SWEEPS)?;
-    let penalties = match problem.penalties {
+    path.penalties = match problem.penalties {
         Penalties::Given(penalties) => penalties.to_vec(),
         Penalties::Relative(shares) => shares.iter().map(|s| s * solver.penalty()).collect(),
     };
-    let mut coef = Matrix::zeros(problem.weights.len(), penalties.len());
-    let mut converged = Vec::with_capacity(penalties.len());
-    for (k, &penalty) in penalties.iter().enumerate() {
+    let null_loss = match problem.family {
+        Family::Gaussian => 0.5,
+        Family::Binomial => {
+            let share = sum(problem.y) / problem.y.len() as f64;
+            -share * share.ln() - (1.0 - share) * (1.0 - share).ln()
+        }
+    };
+    for (k, &penalty) in path.penalties.iter().enumerate().skip(path.converged.len()) {
         // A long jump is slower than a few rough solutions on the way.
         while penalty > 0.0 && 0.4 * solver.penalty() > penalty {
-            solver.solve(0.6 * solver.penalty(), problem.tolerance.max(0.05))?;
+            solver.solve(0.6 * solver.penalty(), 0.05)?;
         }
-        converged.push(solver.solve(penalty, problem.tolerance)?);
-        solver.active().for_each(|(j, b)| coef[(j, k)] = b);
+        // With KKT violations of at most e times the penalty, the duality gap is at most
+        // 2 e (the penalty term) + e^2 (the loss). This is the e that makes it the tolerance.
+        let allowed = |solver: &Solver<T, _>| {
+            let norm: f64 = solver.active().map(|(j, b)| problem.weights[j] * b.abs()).sum();
+            let share = penalty * norm / null_loss;
+            let root = problem.tolerance / (share + (share * share + problem.tolerance).sqrt());
+            root.min(MOST_SLACK * problem.tolerance)
+        };
+        let met = loop {
+            let slack = 0.85 * allowed(&solver);
+            let met = solver.solve(penalty, slack)?;
+            if tentative && !(met && solver.resolves(slack)) {
+                return Ok(());
+            }
+            if !met || slack <= allowed(&solver) {
+                break met;
+            }
+        };
+        solver.active().for_each(|(j, b)| path.coef[(j, k)] = b);
+        path.converged.push(met);
     }
-    Ok(Path { penalties, coef, converged })
+    Ok(())
 }

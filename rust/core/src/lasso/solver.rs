@@ -9,7 +9,7 @@ use crate::linalg::{Matrix, Real};
 const MAX_ROUNDS: usize = 200;
 const MAX_HALVINGS: usize = 30;
 /// A column joins the working set when its predicted slope reaches this share of its penalty.
-const SCREEN: f64 = 0.97;
+const SCREEN: f64 = 0.9;
 /// The working set may grow by its own size in a round, and by this many columns at least.
 const LEAST_GROWTH: usize = 32;
 
@@ -85,8 +85,14 @@ impl<T: Real, S: Smooth<T>> Solver<T, S> {
     }
 
     /// The smallest violation that this precision can tell from rounding.
-    pub fn resolution() -> T {
-        T::of((8.0 * T::epsilon().wide()).max(1e-14))
+    fn resolution() -> T {
+        T::of((4.0 * T::epsilon().wide()).max(1e-14))
+    }
+
+    /// Whether rounding is small beside this relative tolerance, at the current solution.
+    pub fn resolves(&self, tolerance: f64) -> bool {
+        let size = self.active().map(|(_, b)| b * b).sum::<f64>().sqrt();
+        Self::resolution().wide() * size.max(1.0) <= tolerance * self.penalty() * self.least_weight
     }
 
     /// The penalty solved last. At the start, the least at which all penalised coefficients are 0.
@@ -114,9 +120,11 @@ impl<T: Real, S: Smooth<T>> Solver<T, S> {
             |&w: &f64| threshold(tolerance * w.max(self.least_weight)).max(Self::resolution());
         let tolerances: Vec<T> = self.weights.iter().map(slack).collect();
         let forecast = self.forecast(penalty);
-        let point = self.current.point.clone();
-        self.previous = Some(Waypoint { penalty: self.current.penalty, point });
-        self.current.penalty = penalty;
+        if penalty != self.current.penalty {
+            let point = self.current.point.clone();
+            self.previous = Some(Waypoint { penalty: self.current.penalty, point });
+            self.current.penalty = penalty;
+        }
         self.minimise(&thresholds, &tolerances, forecast)
     }
 
@@ -128,7 +136,7 @@ impl<T: Real, S: Smooth<T>> Solver<T, S> {
             let before = before.iter().copied().chain(std::iter::repeat(T::zero()));
             now.iter().zip(before).map(|(&a, b)| a + T::of(ratio) * (a - b)).collect()
         };
-        (0.0..4.0).contains(&ratio).then(|| Point {
+        (ratio > 0.0 && ratio < 4.0).then(|| Point {
             coef: extend(&current.point.coef, &previous.point.coef),
             slope: extend(&current.point.slope, &previous.point.slope),
         })

@@ -10,6 +10,8 @@ const STEP: f64 = 0.8;
 const MAX_STEPS: usize = 42;
 /// The risk estimate is unreliable once the active columns exceed this share of the samples.
 const MAX_DF_SHARE: f64 = 0.7;
+/// Steps without a new minimum after which the walk ends.
+const PATIENCE: usize = 3;
 const MAX_SWEEPS: usize = 1000;
 
 /// The Lasso at the chosen penalty.
@@ -30,8 +32,7 @@ pub fn tuned_fit<T: Real, D: Design<T>, L: Loss<T>>(
 ) -> Result<Fit> {
     let mut fit = Fit { coef: vec![0.0; weights.len()], converged: true };
     let mut solver = Solver::new(smooth, weights, MAX_SWEEPS)?;
-    let mut best_df = solver.active().count();
-    let (mut best_risk, mut best_step) = (solver.smooth().risk(best_df), 0);
+    let (mut best_risk, mut best_step) = (solver.smooth().risk(solver.active().count()), 0);
     for step in 1..=MAX_STEPS {
         let converged = solver.solve(STEP * solver.penalty(), tolerance)?;
         let df = solver.active().count();
@@ -40,13 +41,14 @@ pub fn tuned_fit<T: Real, D: Design<T>, L: Loss<T>>(
         }
         let risk = solver.smooth().risk(df);
         if risk < best_risk {
-            (best_risk, best_df, best_step) = (risk, df, step);
+            (best_risk, best_step) = (risk, step);
             fit.coef.fill(0.0);
             solver.active().for_each(|(j, b)| fit.coef[j] = b);
             fit.converged = converged;
-        } else if df >= best_df + best_df / 4 + 10 || step >= best_step + 4 {
-            // The estimate moves by 2/n with each column that enters, so a rise over a few columns
-            // may be noise.
+        }
+        // Each active column moves the estimate by 2 / (n - df), and their number is noisy.
+        let noise = 1.4 * (df as f64 + 10.0).sqrt() / (samples - df) as f64;
+        if risk > best_risk * (1.0 + noise) || step >= best_step + PATIENCE {
             break;
         }
     }

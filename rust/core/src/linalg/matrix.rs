@@ -30,7 +30,15 @@ impl<T: Real> Matrix<T> {
 
     /// A copy in this precision.
     pub fn copy_of(source: MatRef<'_, f64>) -> Self {
-        Self::from_fn(source.nrows(), source.ncols(), |i, j| T::of(source[(i, j)]))
+        let (rows, columns) = source.shape();
+        let Some(contiguous) = source.try_as_col_major() else {
+            return Self::from_fn(rows, columns, |i, j| T::of(source[(i, j)]));
+        };
+        let mut values = Vec::with_capacity(rows * columns);
+        for j in 0..columns {
+            values.extend(contiguous.col(j).as_slice().iter().map(|&x| T::of(x)));
+        }
+        Self { rows, columns, values }
     }
 
     /// The number of rows.

@@ -1,9 +1,10 @@
-use faer::MatRef;
+use faer::{MatMut, MatRef};
 
 use super::{Matrix, dot, for_each_tile, scale, sum};
 use crate::Result;
 
 const PANEL: usize = 16;
+const STRIP: usize = 256;
 
 /// Columns with mean 0 and mean square 1, and the way back.
 pub struct Standardized {
@@ -22,12 +23,12 @@ pub fn standardize(x: MatRef<'_, f64>, centre: bool) -> Result<Standardized> {
     let mut moments = vec![(0.0, 0.0); p];
     let panels = columns.values_mut().chunks_mut(PANEL * n.max(1)).zip(moments.chunks_mut(PANEL));
     for_each_tile(panels.enumerate().collect(), |index, (values, moments)| {
-        // Row by row within a panel reads either memory order at the speed of the cache.
+        // Strip by strip within a panel reads either memory order at the speed of the cache.
         let source = x.subcols(index * PANEL, moments.len());
-        for i in 0..n {
-            for j in 0..moments.len() {
-                values[j * n + i] = source[(i, j)];
-            }
+        for start in (0..n).step_by(STRIP) {
+            let rows = start..n.min(start + STRIP);
+            let panel = MatMut::from_column_major_slice_mut(values, n, moments.len());
+            panel.get_mut(rows.clone(), ..).copy_from(source.get(rows, ..));
         }
         for (column, moments) in values.chunks_exact_mut(n).zip(moments) {
             *moments = standardize_column(column, centre);
@@ -41,7 +42,7 @@ pub fn standardize(x: MatRef<'_, f64>, centre: bool) -> Result<Standardized> {
 fn standardize_column(column: &mut [f64], centre: bool) -> (f64, f64) {
     let n = column.len() as f64;
     // A power of two keeps squares in range and rounds nothing.
-    let largest = column.iter().fold(0, |most, x| x.abs().to_bits().max(most));
+    let largest = faer::ColRef::from_slice(column).norm_max().to_bits();
     let unit = f64::from_bits(largest >> 52 << 52).max(f64::MIN_POSITIVE);
     scale(unit.recip(), column);
     let mut mean = 0.0;

@@ -1,55 +1,45 @@
-//! Vector kernels, compiled for each instruction set and chosen at run time. Sums keep a fixed
-//! number of partial sums, so their rounding is the same on all of them.
+//! Vector operations, on the widest instruction set that the processor turns out to have.
+
+use pulp::{Arch, Simd, WithSimd};
 
 use super::Real;
 
-const LANES: usize = 32;
+struct Dot<'a, T>(&'a [T], &'a [T]);
 
-#[inline(always)]
-fn lanewise_sum<T: Real>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> T {
-    let length = a.len().min(b.len());
-    let (a, a_rest) = a[..length].as_chunks::<LANES>();
-    let (b, b_rest) = b[..length].as_chunks::<LANES>();
-    let mut lanes = [T::zero(); LANES];
-    for (a, b) in a.iter().zip(b) {
-        for lane in 0..LANES {
-            lanes[lane] += term(a[lane], b[lane]);
-        }
+impl<T: Real> WithSimd for Dot<'_, T> {
+    type Output = T;
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> T {
+        T::dot_with(simd, self.0, self.1)
     }
-    let rest = a_rest.iter().zip(b_rest).fold(T::zero(), |total, (&a, &b)| total + term(a, b));
-    fold_lanes(&lanes) + rest
 }
 
-// Inlined, the reduction makes the compiler vectorise the loop above at a narrower width.
-#[inline(never)]
-fn fold_lanes<T: Real>(lanes: &[T; LANES]) -> T {
-    let quarter: [T; 8] =
-        std::array::from_fn(|i| (lanes[i] + lanes[i + 8]) + (lanes[i + 16] + lanes[i + 24]));
-    quarter.into_iter().fold(T::zero(), |total, lane| total + lane)
+struct Axpy<'a, T>(T, &'a [T], &'a mut [T]);
+
+impl<T: Real> WithSimd for Axpy<'_, T> {
+    type Output = ();
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        T::axpy_with(simd, self.0, self.1, self.2);
+    }
 }
 
 /// The inner product. A shorter vector counts as padded with zeros.
 pub fn dot<T: Real>(a: &[T], b: &[T]) -> T {
-    pulp::Arch::new().dispatch(
-        #[inline(always)]
-        || lanewise_sum(a, b, |a, b| a * b),
-    )
+    let length = a.len().min(b.len());
+    Arch::new().dispatch(Dot(&a[..length], &b[..length]))
+}
+
+/// `y += alpha * x`, as far as both reach.
+pub fn axpy<T: Real>(alpha: T, x: &[T], y: &mut [T]) {
+    let length = x.len().min(y.len());
+    Arch::new().dispatch(Axpy(alpha, &x[..length], &mut y[..length]));
 }
 
 /// The sum of the entries.
-pub fn sum<T: Real>(a: &[T]) -> T {
-    pulp::Arch::new().dispatch(
-        #[inline(always)]
-        || lanewise_sum(a, a, |a, _| a),
-    )
-}
-
-/// `y += alpha * x`. A shorter `x` counts as padded with zeros.
-pub fn axpy<T: Real>(alpha: T, x: &[T], y: &mut [T]) {
-    pulp::Arch::new().dispatch(
-        #[inline(always)]
-        move || y.iter_mut().zip(x).for_each(move |(y, &x)| *y += alpha * x),
-    );
+pub fn sum<T: Real>(x: &[T]) -> T {
+    let ones = [T::one(); 256];
+    x.chunks(ones.len()).fold(T::zero(), |total, chunk| total + dot(chunk, &ones))
 }
 
 /// `x *= alpha`.

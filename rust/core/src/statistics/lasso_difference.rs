@@ -7,7 +7,7 @@ use crate::lasso::{Columns, Empirical, Family, Logistic, Squared, tuned_fit};
 use crate::linalg::{Matrix, Partition, Real, axpy, dot, scale};
 
 /// Validity needs no accuracy, given the random swaps. Power stops improving well above this.
-const TOLERANCE: f64 = 0.02;
+const TOLERANCE: f64 = 0.04;
 
 /// One draw's result.
 pub(super) struct Contest {

@@ -1,0 +1,140 @@
+"""Times knockwise beside the fastest peer on each workload, on one thread, and compares results.
+
+python benches/peers.py [A B C D E]
+
+Each peer is installed into benches/.peers/ on first use. knockpy compiles its solvers, which needs
+a C compiler, BLAS and LAPACK (on Debian: libblas-dev and liblapack-dev).
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from contenders import Data
+
+import knockwise as kw
+from knockwise._synthetic import Regression, autoregressive_regression
+
+HERE = Path(__file__).parent
+PEERS = {
+    "hidimstat": ["hidimstat==0.4.0", "packaging"],
+    "knockpy": ["knockpy[fast]==1.3.5"],
+    "adelie": ["adelie==1.1.52"],
+}
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+
+def interpreter(package: str) -> Path:
+    if package not in PEERS:
+        return Path(sys.executable)
+    home = HERE / ".peers" / package
+    python = home / "bin" / "python"
+    if not (home / "installed").exists():
+        subprocess.run([sys.executable, "-m", "venv", home.resolve()], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *PEERS[package]], check=True)
+        (home / "installed").touch()
+    return python
+
+
+def run(contender: str, **data: object) -> Data:
+    python = interpreter(contender.split("_")[0])
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "data.npz"), Path(folder, "result.npz")
+        np.savez(source, **data)
+        command = [python, "-W", "ignore", HERE / "contenders.py", contender, source, target]
+        subprocess.run(command, check=True, env=os.environ | ONE_THREAD)
+        return {"name": contender.split("_")[0], **np.load(target)}
+
+
+def row(label: str, target: int, ours: Data, peer: Data, quality: Callable[[Data], str]) -> str:
+    return (
+        f"| {label} | {ours['seconds']:.3g} s | {peer['name']} {peer['seconds']:.3g} s "
+        f"| {peer['seconds'] / ours['seconds']:.1f}x | {target}x | {quality(ours)} | {quality(peer)} |"
+    )
+
+
+def discoveries(signals: np.ndarray, result: Data) -> str:
+    """The same rule on either side's statistics: knockoff+ at FDR 0.1, averaged over the draws."""
+    found = [np.isin(kw.knockoff_filter(w, fdr=0.1), signals) for w in result["W"]]
+    true, false = np.mean([(hits.sum(), (~hits).sum()) for hits in found], axis=0)
+    return f"{true:.1f} true, {false:.1f} false"
+
+
+def large(amplitude: float = 4.5, binary: bool = False) -> Regression:
+    return autoregressive_regression(2000, 1000, 0.5, 60, amplitude, binary=binary, rng=2027)
+
+
+def workload_a() -> Iterator[str]:
+    data = large()
+    peer, quality = run("hidimstat_linear", X=data.X, y=data.y), partial(discoveries, data.signals)
+    ours = partial(run, "knockwise_select", y=data.y, per_draw=False)
+    yield row("A, covariance given", 40, ours(X=data.X, covariance=data.covariance), peer, quality)
+    yield row("A, covariance estimated", 25, ours(X=data.X), peer, quality)
+    # In its natural order this covariance has banded factors, which we exploit and the peer doesn't.
+    order = np.random.default_rng(0).permutation(1000)
+    shuffled = ours(X=data.X[:, order], covariance=data.covariance[np.ix_(order, order)])
+    shuffled["W"] = shuffled["W"][:, np.argsort(order)]
+    yield row("A, given, columns shuffled", 40, shuffled, peer, quality)
+
+
+def per_draw(label: str, target: int, data: Regression, peer: str) -> Iterator[str]:
+    given = {"X": data.X, "y": data.y, "covariance": data.covariance, "per_draw": True}
+    results = run("knockwise_select", **given), run(peer, **given)
+    yield row(label, target, *results, partial(discoveries, data.signals))
+
+
+def workload_b() -> Iterator[str]:
+    data = autoregressive_regression(200, 100, 0.2, 30, 6, rng=2027)
+    return per_draw("B, a draw", 50, data, "knockpy_draw")
+
+
+def workload_c() -> Iterator[str]:
+    return per_draw("C, a draw", 25, large(10, binary=True), "hidimstat_logistic")
+
+
+def objective(method: str, covariance: np.ndarray, result: Data) -> str:
+    s = result["s"]
+    slack = np.linalg.eigvalsh(2 * covariance - np.diag(s))
+    if method == "maxent":
+        return f"entropy {np.log(slack).sum() + np.log(s).sum():.3f}"
+    return f"loss {np.sum(1 / slack + 1 / s):.2f}" if method == "mvr" else f"mean s {s.mean():.4f}"
+
+
+def workload_d() -> Iterator[str]:
+    data = large()
+    for method, target in ("maxent", 100), ("mvr", 40), ("sdp", 5):
+        given = {"X": data.X, "covariance": data.covariance, "method": method}
+        results = run("knockwise_s", **given), run("knockpy_s", **given)
+        yield row(f"D, {method}", target, *results, partial(objective, method, data.covariance))
+
+
+def worst_gap(X: np.ndarray, y: np.ndarray, penalties: np.ndarray, result: Data) -> str:
+    """The largest duality gap on the path, as a share of the empty fit's loss."""
+    residuals, bound = y - result["coef"] @ X.T, len(y) * penalties
+    primal = np.sum(residuals**2, axis=1) / 2 + bound * np.abs(result["coef"]).sum(axis=1)
+    dual_points = residuals * np.minimum(1, bound / np.abs(residuals @ X).max(axis=1))[:, None]
+    dual = dual_points @ y - np.sum(dual_points**2, axis=1) / 2
+    return f"gap {np.max(primal - dual) / (y @ y / 2):.1e}"
+
+
+def workload_e() -> Iterator[str]:
+    data = large()
+    X = np.hstack([data.X, kw.GaussianKnockoffs(data.covariance).fit(data.X).sample(data.X, rng=1)])
+    X, y = np.asfortranarray((X - X.mean(axis=0)) / X.std(axis=0)), data.y - data.y.mean()
+    given = {"X": X, "y": y, "penalties": np.abs(X.T @ y).max() / 2000 * np.geomspace(1, 0.01, 100)}
+    for gap, peer in (2e-4, "sklearn_path"), (2e-2, "adelie_path"):
+        results = run("knockwise_path", tol=gap, **given), run(peer, **given)
+        yield row(f"E, gap {gap:.0e}", 3, *results, partial(worst_gap, *given.values()))
+
+
+if __name__ == "__main__":
+    print("| Workload | knockwise | Peer | Ratio | Target | Our result | Peer's result |")
+    print("|---|---|---|---|---|---|---|")
+    for letter in sys.argv[1:] or "ABCDE":
+        for line in globals()[f"workload_{letter.lower()}"]():
+            print(line, flush=True)
