@@ -1,12 +1,14 @@
-//! Choosing the number of factors, and the weight of the sample covariance, on held-out rows.
+//! Choosing the factors, the graph and the weight of the sample covariance on held-out rows.
 
 use faer::MatRef;
 
-use super::structured::Sample;
+use super::neighbours::{edges, fill_in};
+use super::structured::{Sample, Shape};
 use crate::Result;
 use crate::linalg::{Cholesky, Matrix, gram_into};
 
 const MAX_FACTORS: usize = 64;
+const MAX_FILLS: usize = 3;
 const MAX_HELD_OUT: usize = 2000;
 /// With fewer rows there is nothing to choose on, and the plain graph is used.
 const LEAST_SAMPLES: usize = 15;
@@ -27,14 +29,14 @@ pub struct Estimate {
 /// Estimates the correlation of standardized `columns`, whose sample correlation is given.
 pub fn estimate(columns: MatRef<'_, f64>, correlation: MatRef<'_, f64>) -> Result<Estimate> {
     let samples = columns.nrows();
-    let (factors, sample_weight) =
-        if samples < LEAST_SAMPLES { (0, 0.0) } else { choose(columns, correlation)? };
-    let fit = Sample::new(correlation, samples, factors)?.fit(factors)?;
+    let (shape, sample_weight) =
+        if samples < LEAST_SAMPLES { Default::default() } else { choose(columns, correlation)? };
+    let fit = Sample::new(correlation, samples, shape.factors)?.fit(shape)?;
     let correlation = blend(&fit.covariance, correlation, sample_weight);
-    Ok(Estimate { correlation, factors, edges: fit.edges, sample_weight })
+    Ok(Estimate { correlation, factors: shape.factors, edges: edges(&fit.graph), sample_weight })
 }
 
-fn choose(columns: MatRef<'_, f64>, correlation: MatRef<'_, f64>) -> Result<(usize, f64)> {
+fn choose(columns: MatRef<'_, f64>, correlation: MatRef<'_, f64>) -> Result<(Shape, f64)> {
     let (samples, size) = columns.shape();
     let count = MAX_HELD_OUT.min(samples / 5);
     // Evenly spaced rows, since tables are often sorted. One column here for each.
@@ -49,25 +51,37 @@ fn choose(columns: MatRef<'_, f64>, correlation: MatRef<'_, f64>) -> Result<(usi
 
     let max_factors = MAX_FACTORS.min(size / 3).min(samples / 8);
     let sample = Sample::new(training.view(), samples - count, max_factors)?;
-    let mut best = sample.fit(0)?.covariance;
-    let (mut factors, mut best_loss) = (0, loss(best.clone())?);
-    for candidate in factor_counts(&sample.eigenvalues) {
-        let fitted = sample.fit(candidate)?.covariance;
-        let candidate_loss = loss(fitted.clone())?;
-        if candidate_loss >= best_loss {
+    let trial = |shape: Shape| -> Result<_> {
+        let fit = sample.fit(shape)?;
+        Ok((loss(fit.covariance.clone())?, shape, fit))
+    };
+    let mut best = trial(Shape::default())?;
+    for factors in factor_counts(&sample.eigenvalues) {
+        match trial(Shape { factors, fills: 0 })? {
+            better if better.0 < best.0 => best = better,
+            _ => break,
+        }
+    }
+    for fills in 1..=MAX_FILLS {
+        // A few more edges aren't worth another fit.
+        if 50 * edges(&fill_in(&best.2.graph, samples)) <= 51 * edges(&best.2.graph) {
             break;
         }
-        (best, factors, best_loss) = (fitted, candidate, candidate_loss);
+        match trial(Shape { fills, ..best.1 })? {
+            better if better.0 < best.0 => best = better,
+            _ => break,
+        }
     }
+    let (mut best_loss, shape, fit) = best;
     let mut sample_weight = 0.0;
     for weight in SAMPLE_WEIGHTS {
-        let candidate_loss = loss(blend(&best, training.view(), weight))?;
+        let candidate_loss = loss(blend(&fit.covariance, training.view(), weight))?;
         if candidate_loss >= best_loss {
             break;
         }
         (sample_weight, best_loss) = (weight, candidate_loss);
     }
-    Ok((factors, sample_weight))
+    Ok((shape, sample_weight))
 }
 
 /// The counts to try while they help: the one at the spectrum's widest gap, then each time the one

@@ -26,6 +26,32 @@ pub(super) fn graph(covariance: &Matrix<f64>, samples: usize) -> Result<Vec<Vec<
     Ok(graph)
 }
 
+/// Also joins the columns that share two neighbours. In a block of many weak partial correlations
+/// forward selection finds only some, and this fills in the rest. Chains and trees don't change.
+pub(super) fn fill_in(graph: &[Vec<usize>], samples: usize) -> Vec<Vec<usize>> {
+    let most = MAX_STEPS.min(samples / 4);
+    let mut filled = graph.to_vec();
+    for j in 0..graph.len() {
+        let ordinary = graph[j].iter().filter(|&&k| graph[k].len() <= 2 * most);
+        let mut reached: Vec<usize> =
+            ordinary.flat_map(|&k| &graph[k]).copied().filter(|&k| k > j).collect();
+        reached.sort_unstable();
+        for paths in reached.chunk_by(|a, b| a == b).filter(|paths| paths.len() >= 2) {
+            let k = paths[0];
+            if !graph[j].contains(&k) && filled[j].len().max(filled[k].len()) < most {
+                filled[j].push(k);
+                filled[k].push(j);
+            }
+        }
+    }
+    filled
+}
+
+/// The number of edges.
+pub(super) fn edges(graph: &[Vec<usize>]) -> usize {
+    graph.iter().map(Vec::len).sum::<usize>() / 2
+}
+
 /// Adds regressors for `target` while each lowers -2 log likelihood by at least 2 log p.
 fn forward_selection(
     covariance: &Matrix<f64>,

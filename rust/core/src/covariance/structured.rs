@@ -14,10 +14,18 @@ pub(super) struct Sample<'a> {
     loadings: Matrix<f64>,
 }
 
+/// What held-out rows decide about the structured fit.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Shape {
+    pub factors: usize,
+    /// How often [`neighbours::fill_in`] is applied to the graph.
+    pub fills: usize,
+}
+
 /// The structured fit.
 pub(super) struct Structured {
     pub covariance: Matrix<f64>,
-    pub edges: usize,
+    pub graph: Vec<Vec<usize>>,
 }
 
 impl<'a> Sample<'a> {
@@ -29,7 +37,7 @@ impl<'a> Sample<'a> {
         Ok(Self { correlation, samples, eigenvalues, loadings })
     }
 
-    pub fn fit(&self, factors: usize) -> Result<Structured> {
+    pub fn fit(&self, Shape { factors, fills }: Shape) -> Result<Structured> {
         let size = self.correlation.nrows();
         // Each component leaves the average noise variance behind. Taken out whole, it would leave
         // a singular remainder, whose columns all seem to be neighbours.
@@ -42,11 +50,14 @@ impl<'a> Sample<'a> {
         if factors > 0 {
             gram_into(covariance.view_mut(), loadings.view(), -1.0)?;
         }
-        let graph = neighbours::graph(&covariance, self.samples - factors)?;
+        let mut graph = neighbours::graph(&covariance, self.samples - factors)?;
+        for _ in 0..fills {
+            graph = neighbours::fill_in(&graph, self.samples);
+        }
         graphical::fit(&mut covariance, &graph, self.samples)?;
         if factors > 0 {
             gram_into(covariance.view_mut(), loadings.view(), 1.0)?;
         }
-        Ok(Structured { covariance, edges: graph.iter().map(Vec::len).sum::<usize>() / 2 })
+        Ok(Structured { covariance, graph })
     }
 }

@@ -31,12 +31,13 @@ pub fn tuned_fit<T: Real, D: Design<T>, L: Loss<T>>(
     tolerance: f64,
 ) -> Result<Fit> {
     let mut fit = Fit { coef: vec![0.0; weights.len()], converged: true };
-    let mut solver = Solver::new(smooth, weights, MAX_SWEEPS)?;
-    let (mut best_risk, mut best_step) = (solver.smooth().risk(solver.active().count()), 0);
+    let free = weights.iter().filter(|&&weight| weight == 0.0).count();
+    let mut solver = Solver::new(smooth, weights.clone(), MAX_SWEEPS)?;
+    let (mut best_risk, mut best_step) = (solver.smooth().risk(free), 0);
     for step in 1..=MAX_STEPS {
         let converged = solver.solve(STEP * solver.penalty(), tolerance)?;
-        let df = solver.active().count();
-        if df as f64 > MAX_DF_SHARE * samples as f64 {
+        let df = free + solver.active().filter(|&(j, _)| weights[j] > 0.0).count();
+        if df >= samples || (df - free) as f64 > MAX_DF_SHARE * (samples - free) as f64 {
             break;
         }
         let risk = solver.smooth().risk(df);
