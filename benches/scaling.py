@@ -1,0 +1,58 @@
+"""Time and peak memory at large sizes, each case in a process of its own.
+
+python benches/scaling.py [CASE ...]
+"""
+
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import knockwise as kw
+from knockwise._synthetic import Regression, autoregressive_regression
+
+
+def problem(n: int, p: int) -> Regression:
+    return autoregressive_regression(n, p, 0.5, 60, 4.5, rng=2027)
+
+
+def seconds(data: Regression, **options: Any) -> float:
+    start = time.perf_counter()
+    kw.select(data.X, data.y, rng=1, **options)
+    return time.perf_counter() - start
+
+
+def usual() -> str:
+    data = problem(2000, 1000)
+    one, two = (min(seconds(data, threads=threads) for _ in range(3)) for threads in (1, 2))
+    return f"n 2,000, p 1,000: {one:.2f} s on one thread, {two:.2f} s on two"
+
+
+def tall() -> str:
+    costs = []
+    for n in 2000, 100_000:
+        data = problem(n, 1000)
+        few, many = (min(seconds(data, draws=m, threads=1) for _ in range(2)) for m in (1, 301))
+        costs.append((many - few) / 300)
+    return (
+        f"p 1,000, an extra draw on one thread: {costs[0] * 1e3:.0f} ms at n 2,000, "
+        f"{costs[1] * 1e3:.0f} ms at n 100,000 (ratio {costs[1] / costs[0]:.2f}; set-up {few:.1f} s)"
+    )
+
+
+def wide() -> str:
+    return f"n 2,000, p 10,000: {seconds(problem(2000, 10_000)):.0f} s on all threads"
+
+
+CASES: dict[str, Callable[[], str]] = {"usual": usual, "tall": tall, "wide": wide}
+
+if __name__ == "__main__":
+    if len(sys.argv) == 2:
+        result = CASES[sys.argv[1]]()
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+        print(f"{result}; peak memory {peak:,.0f} MB, the data included")
+    else:
+        for name in sys.argv[1:] or CASES:
+            subprocess.run([sys.executable, __file__, name], check=True)
