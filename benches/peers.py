@@ -52,9 +52,10 @@ def run(contender: str, **data: object) -> Data:
 
 
 def row(label: str, target: int, ours: Data, peer: Data, quality: Callable[[Data], str]) -> str:
+    ratio = peer["seconds"] / ours["seconds"]
     return (
         f"| {label} | {ours['seconds']:.3g} s | {peer['name']} {peer['seconds']:.3g} s "
-        f"| {peer['seconds'] / ours['seconds']:.1f}x | {target}x | {quality(ours)} | {quality(peer)} |"
+        f"| {ratio:.1f}x | {target}x | {quality(ours)} | {quality(peer)} |"
     )
 
 
@@ -75,7 +76,7 @@ def workload_a() -> Iterator[str]:
     ours = partial(run, "knockwise_select", y=data.y, per_draw=False)
     yield row("A, covariance given", 40, ours(X=data.X, covariance=data.covariance), peer, quality)
     yield row("A, covariance estimated", 25, ours(X=data.X), peer, quality)
-    # In its natural order this covariance has banded factors, which we exploit and the peer doesn't.
+    # In its natural order this covariance has banded factors, which only we exploit.
     order = np.random.default_rng(0).permutation(1000)
     shuffled = ours(X=data.X[:, order], covariance=data.covariance[np.ix_(order, order)])
     shuffled["W"] = shuffled["W"][:, np.argsort(order)]

@@ -38,7 +38,8 @@ def tall() -> str:
         costs.append((many - few) / 300)
     return (
         f"p 1,000, an extra draw on one thread: {costs[0] * 1e3:.0f} ms at n 2,000, "
-        f"{costs[1] * 1e3:.0f} ms at n 100,000 (ratio {costs[1] / costs[0]:.2f}; set-up {few:.1f} s)"
+        f"{costs[1] * 1e3:.0f} ms at n 100,000 "
+        f"(ratio {costs[1] / costs[0]:.2f}; set-up {few:.1f} s)"
     )
 
 

@@ -55,10 +55,8 @@ def test_logistic_loss_agrees_with_scikit_learn():
     seed=st.integers(0, 99),
 )
 def test_every_solution_meets_its_kkt_conditions(n, p, rho, binary, covariates, tol, seed):
-    data, rng = (
-        regression(n, p, min(p, 3), 3, rho=rho, binary=binary, rng=seed),
-        np.random.default_rng(seed),
-    )
+    data = regression(n, p, min(p, 3), 3, rho=rho, binary=binary, rng=seed)
+    rng = np.random.default_rng([seed, 1])
     V, weights = rng.standard_normal((n, covariates)), rng.uniform(0.5, 2, p)
     path = kw.lasso_path(data.X, data.y, tol=tol, covariates=V, penalty_weights=weights)
     assert path.converged.all()

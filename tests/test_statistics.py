@@ -22,6 +22,8 @@ def explicit_draws(monkeypatch):
 
 
 def least_p_value(W, other):
+    # W has atoms, which rounding moves by 1e-7. The KS test needs a continuous law.
+    W, other = np.random.default_rng(0).normal([W, other], 1e-4)
     return min(ks_2samp(a, b, method="asymp").pvalue for a, b in zip(W.T, other.T, strict=True))
 
 

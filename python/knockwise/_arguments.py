@@ -52,7 +52,7 @@ def finite_array(name: str, value: object, dimensions: int) -> Floats:
     """A contiguous array of finite numbers."""
     try:
         array = np.asarray(value)
-        array = np.require(array.astype(float, casting="same_kind", copy=False), requirements="AC")
+        array = np.require(array.astype(float, casting="same_kind", copy=False), None, ["A", "C"])
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of real numbers: {error}") from None
     if array.ndim != dimensions:

@@ -91,7 +91,7 @@ def numeric_columns(table: Any, what: str, rows: Mask | None = None) -> Columns:
         np.arange(len(names)), [blocks[j].shape[1] if j in blocks else 1 for j in range(len(names))]
     )
     values = _stack(table, blocks, feature) if framed else table
-    values = np.require(values, float, "AF" if values.flags.f_contiguous else "AC")
+    values = np.require(values, float, ["A", "F" if values.flags.f_contiguous else "C"])
     if not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
         fault = "a missing value (NaN)" if np.isnan(values[row, column]) else "an infinite value"

@@ -1,4 +1,4 @@
-"""The Rust core. Arrays must be contiguous float64; every argument is checked before it gets here."""
+"""The Rust core. Arrays must be contiguous float64; the callers check every argument."""
 
 from collections.abc import Callable
 from typing import final

@@ -30,8 +30,8 @@ def estimated(design: Design, threads: int) -> Covariance:
     parts = f"{factors} factors and {edges} links between columns"
     if weight > 0:
         parts = "the sample covariance" if weight == 1 else f"{parts}, {weight:.0%} unstructured"
-    assumption = f"the rows of X are independent and close to Gaussian with the estimated covariance ({parts})"
-    return Covariance(matrix, assumption, exact=False)
+    assumption = "the rows of X are independent and close to Gaussian with the estimated covariance"
+    return Covariance(matrix, f"{assumption} ({parts})", exact=False)
 
 
 def given(covariance: Any, design: Design, threads: int) -> Covariance:
@@ -83,9 +83,9 @@ def _checked(covariance: Any, layout: Layout) -> Floats:
         raise ValueError(f"covariance must be {width} x {width} like X, not {matrix.shape}")
     sd = np.sqrt(np.abs(np.diag(matrix)))
     for start in range(0, len(matrix), 128):
-        rows = slice(start, start + 128)
-        gap = np.abs(matrix[rows, start:] - matrix[start:, rows].T)
-        if (gap > 1e-6 * np.outer(sd[rows], sd[start:])).any():
+        strip = slice(start, start + 128)
+        gap = np.abs(matrix[strip, start:] - matrix[start:, strip].T)
+        if (gap > 1e-6 * np.outer(sd[strip], sd[start:])).any():
             raise ValueError("covariance must be symmetric")
     return matrix
 
@@ -111,8 +111,8 @@ def not_positive_definite(matrix: Floats, layout: Layout) -> ValueError:
     loadings = np.abs(vectors[:, 0])
     leading = np.argsort(-loadings)[: np.sum(loadings > 0.3 * loadings.max())]
     return ValueError(
-        f"the covariance is {'indefinite' if values[0] < -1e-8 else 'singular'}: on the correlation "
-        f"scale its least eigenvalue is {values[0]:.3g}, mostly along the columns "
-        f"{listing(layout.names[j] for j in layout.kept[leading])}. Knockoffs need a positive "
-        "definite covariance: correct it, drop one of these columns, or let it be estimated"
+        f"the covariance is {'indefinite' if values[0] < -1e-8 else 'singular'}: on the "
+        f"correlation scale its least eigenvalue is {values[0]:.3g}, mostly along the columns "
+        f"{listing(layout.names[j] for j in layout.kept[leading])}. It must be positive "
+        "definite: correct it, drop one of these columns, or let it be estimated"
     )

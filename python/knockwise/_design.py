@@ -33,7 +33,7 @@ class Layout:
     start: int
 
     def expand(self, values: Floats) -> Floats:
-        """From the last design columns to X's, in X's units. The other design columns count as 0."""
+        """From the last design columns to X's, in X's units. The other columns count as 0."""
         stacked = np.zeros((len(values), len(self.mean)), order="F")
         stacked[:, self.kept[len(self.kept) - values.shape[1] :]] = values
         for column, terms in self.dependent:
@@ -113,7 +113,7 @@ def build_design(features: Features, groups: Any, candidates: Any, threads: int)
 def _notes(features: Features, scale: Floats, varies: Mask, links: list[list[int]]) -> list[str]:
     x = features.x
     constant = np.bincount(x.feature, scale > 0) == 0
-    left_out = {
+    left_out: dict[str, list[int] | Positions] = {
         "Identifier columns, never selected": x.identifiers,
         "Constant, never selected": sorted(set(np.flatnonzero(constant)) - set(x.identifiers)),
         "Determined by the covariates, never selected": np.flatnonzero(~varies & ~constant),

@@ -24,8 +24,8 @@ def why_empty(rule: Rule, W: Floats) -> str:
     most = round(rule.apply(W).frequency.max() * plan.draws)
     return (
         f"A feature must be picked by {plan.count} of {plan.draws} draws, and the best was picked "
-        f"by {most}. Either nothing matters, or the effects are too weak for this many rows at this "
-        "level. More rows, a larger pfer, or groups of correlated features may find some."
+        f"by {most}. Either nothing matters, or the effects are too weak for this many rows at "
+        "this level. More rows, a larger pfer, or groups of correlated features may find some."
     )
 
 
@@ -44,7 +44,8 @@ def _fdr_reason(rule: EValueRule, W: Floats) -> str:
         )
     reason = (
         f"{len(singles)} of {len(W)} single draws found about {np.median(singles):.0f} features at "
-        f"FDR {level}, but no stable set reaches that level, which takes at least {needed}. {advice}"
+        f"FDR {level}, but no stable set reaches that level, which takes at least {needed}. "
+        + advice
     )
     if not rule.majority and (count := found(replace(rule, majority=True))):
         reason += f" aggregate='majority' selects {count}, with a proven FDR of twice the level."

@@ -218,7 +218,7 @@ class FixedXKnockoffs(KnockoffModel):
         needed = 1 + width + sum(design.sizes)
         if rows < needed:
             raise ValueError(
-                f"fixed-X knockoffs of these columns need at least {needed} rows, and X has {rows}; "
-                "GaussianKnockoffs works with any number"
+                f"fixed-X knockoffs of these columns need at least {needed} rows, and X has "
+                f"{rows}; GaussianKnockoffs works with any number"
             )
         return Covariance(design.correlation, "the rows of X are independent and Gaussian", True)

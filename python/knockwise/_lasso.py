@@ -89,6 +89,8 @@ def lasso_path(
     solved, solutions, met = _core.lasso_path(
         columns, response, weights, grid, given is None, tol, threads
     )
+    if given is None and solved[0] < 1e-10:
+        raise ValueError("no feature is correlated with what the covariates leave of y")
     back = np.argsort(order)
     solutions, converged = solutions.T[back], np.array(met)[back]
     if not converged.all():

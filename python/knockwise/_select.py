@@ -52,8 +52,8 @@ def select(
     knockoffs
         `GaussianKnockoffs()`, the default, or `FixedXKnockoffs()`. Only its settings are read.
     statistic
-        "lasso" (which "auto" means), or a function `f(X, Xk, y)` that returns a value for each column
-        or each group, large where the column of X beats that of Xk.
+        "lasso" (which "auto" means), or a function `f(X, Xk, y)` that returns a value for each
+        column or each group, large where the column of X beats that of Xk.
     family
         "gaussian", "binomial", or "auto": binomial if y has two values.
     draws, threshold

@@ -107,9 +107,10 @@ class Selection:
             return None
         reason, evidence = why_empty(self._rule, self.W), self._evidence
         if len(evidence.hidden):
+            hidden = listing(evidence.names[j] for j in evidence.hidden)
             reason += (
-                f" Other columns nearly determine {listing(evidence.names[j] for j in evidence.hidden)}"
-                ", so an effect of theirs can't be pinned on one column; test them as groups."
+                f" Other columns nearly determine {hidden}, so an effect of theirs can't be "
+                "pinned on one column; test them as groups."
             )
         return reason
 

@@ -47,7 +47,7 @@ class Run:
         )
         W = np.zeros((draws, design.group.max() + 1))
         W[:, design.tested] = tested
-        note = f"The Lasso stopped early in {unconverged} draws, which can cost power but not validity."
+        note = f"The Lasso stopped early in {unconverged} draws. That costs power at most."
         return Statistics(W, self._signs(coef), [note] if unconverged else [])
 
     def custom(self, statistic: Statistic, draws: int, report: Report) -> Statistics:

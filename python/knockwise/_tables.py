@@ -69,7 +69,7 @@ def read_table(path: Path, target: str) -> pd.DataFrame:
     # An unnamed first column holds row labels. Any other must be empty.
     for j, name in enumerate([*names, ""]):
         if j > 0 and not name and (line := frame[j].first_valid_index()) is not None:
-            raise ValueError(f"{path} has a value in line {line}, column {j + 1}, under no name")
+            raise ValueError(f"{path} has a value in line {line!s}, column {j + 1}, under no name")
     named = [j for j, name in enumerate(names) if name]
     return frame[named].set_axis([names[j] for j in named], axis=1)
 
@@ -99,7 +99,8 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _find_header(lines: list[str], target: str, path: Path) -> _Header:
     """The first line that holds the target's name and is as wide as the rows under it."""
-    wanted, widest = target.strip().casefold(), []
+    wanted = target.strip().casefold()
+    widest: list[str] = []
     for separator in _SEPARATORS:
         if not any(separator in line for line in lines):
             continue

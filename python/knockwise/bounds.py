@@ -18,6 +18,7 @@ __all__ = ["Plan", "gamma", "kfwer", "kfwer_paper", "plan"]
 
 DEFAULT_DRAWS = 31
 MAX_DRAWS = 20_000
+_ONE = Fraction(1)
 
 
 def gamma(
@@ -107,7 +108,7 @@ class Plan:
         if self.draws == 1:
             return self.unconditional_bound
         factor = _monotone_gamma(self.draws, self.count)
-        pfer = self.v * (factor if self.v == 1 else max(factor, 1))
+        pfer = self.v * (factor if self.v == 1 else max(factor, _ONE))
         return min(float(pfer / (2 * (self.k or 1) - 1)), self.unconditional_bound)
 
     @property
@@ -166,24 +167,26 @@ def plan(
             "use method='maxent' or 'mvr'"
         )
     draws, count = _draws_and_count(target, draws, eta, goal)
-    v = max(Fraction(1), target / max(_monotone_gamma(draws, count), 1))
+    v = max(_ONE, target / max(_monotone_gamma(draws, count), _ONE))
     return Plan(draws, count, Fraction(math.floor(v * draws), draws), None if fwer is None else k)
 
 
 def _draws_and_count(
     target: Fraction, draws: int | None, eta: Fraction | None, goal: str
 ) -> tuple[int, int]:
+    aim = min(target, _ONE)
+
     def count_for(m: int) -> int:
         if eta is not None:
             return math.ceil(m * eta)
         counts = range(1, m)
-        return 1 + bisect_left(counts, True, key=lambda c: _monotone_gamma(m, c) <= min(target, 1))
+        return 1 + bisect_left(counts, True, key=lambda c: _monotone_gamma(m, c) <= aim)
 
     def reaches(m: int) -> bool:
         return _monotone_gamma(m, count_for(m)) <= target
 
     def fits(m: int) -> bool:
-        close = eta is not None or 10 * _monotone_gamma(m, count_for(m)) >= 9 * min(target, 1)
+        close = eta is not None or 10 * _monotone_gamma(m, count_for(m)) >= 9 * aim
         return reaches(m) and close
 
     if draws is not None and reaches(draws):
@@ -230,7 +233,7 @@ def _tail(v: int, k: int) -> Fraction:
 def _negative_binomial(v: int, k: int, length: int | None = None) -> Floats:
     """log P(Z = z) for z = 0, 1, ..., far enough past v and k for the rest not to matter."""
     z = np.arange(1, length or 4 * (v + k) + 200)
-    return -v * math.log(2) + np.concatenate([[0.0], np.cumsum(np.log((z + v - 1) / (2 * z)))])
+    return np.cumsum(np.append(-v * math.log(2), np.log((z + v - 1) / (2 * z))))
 
 
 def _convex_bound(log_mass: Floats, k: int, eta: float) -> float:
