@@ -1,0 +1,40 @@
+"""The manual's examples run, each page from top to bottom."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from problems import regression
+
+from knockwise._cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+@pytest.fixture
+def example_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data = regression()
+    table = pd.DataFrame(data.X).add_prefix("x").rename(columns={"x0": "age"})
+    table.assign(Y=data.y, id=np.arange(300)).to_csv("table.csv", index=False)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.usefixtures("example_files")
+def test_examples_run_and_links_lead_somewhere(page):
+    exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {})
+    for line in "".join(blocks(page, "sh")).splitlines():
+        if line.startswith("knockwise "):
+            result = CliRunner().invoke(main, shlex.split(line, comments=True)[1:])
+            assert result.exit_code == 0, result.output
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target
