@@ -115,7 +115,7 @@ def _notes(features: Features, scale: Floats, varies: Mask, links: list[list[int
     constant = np.bincount(x.feature, scale > 0) == 0
     left_out: dict[str, list[int] | Positions] = {
         "Identifier columns, never selected": x.identifiers,
-        "Constant, never selected": sorted(set(np.flatnonzero(constant)) - set(x.identifiers)),
+        "Constant, never selected": np.setdiff1d(np.flatnonzero(constant), x.identifiers),
         "Determined by the covariates, never selected": np.flatnonzero(~varies & ~constant),
     }
     notes = [
