@@ -36,6 +36,12 @@ def positive(name: str, value: object, most: float = 1e6) -> Fraction:
     return exact
 
 
+def positive_number(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise ValueError(f"{name} must be a number above 0, not {value!r}")
+    return float(value)
+
+
 def probability(name: str, value: object) -> Fraction:
     if not isinstance(value, Real) or not 0 < float(value) < 1:
         raise ValueError(f"{name} must lie between 0 and 1, as 0.1 does for 10%, not {value!r}")

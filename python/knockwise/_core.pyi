@@ -5,12 +5,14 @@ from typing import final
 
 from ._design import Design
 from ._knockoffs import Law
+from ._regression import Moments
 from ._response import Response
 from ._types import Floats
 
 __all__ = [
     "NotPositiveDefinite",
     "Sampler",
+    "cholesky",
     "construct",
     "correlation",
     "dependent_columns",
@@ -18,8 +20,11 @@ __all__ = [
     "estimate_correlation",
     "inverse",
     "knockoff_plus",
+    "lasso_batch",
+    "lasso_fit",
     "lasso_path",
     "lasso_statistics",
+    "leave_out",
     "product",
     "standardize",
     "swaps",
@@ -68,3 +73,15 @@ def lasso_statistics(
 def knockoff_plus(w: Floats, numerator: int, denominator: int) -> list[int]: ...
 def e_value_stop(w: Floats, numerator: int, denominator: int) -> tuple[list[int], int]: ...
 def v_knockoffs(w: Floats, v: int) -> list[int]: ...
+def cholesky(matrix: Floats, threads: int) -> Floats: ...
+def lasso_batch(
+    gram: Floats, linear: Floats, weights: Floats, penalty: float, start: Floats, threads: int
+) -> tuple[Floats, bool]: ...
+def lasso_fit(moments: Moments, penalty: float | None, threads: int) -> tuple[float, Floats, bool]: ...
+def leave_out(
+    moments: Moments,
+    fit: tuple[float, Floats] | None,
+    precision: Floats,
+    columns: list[int],
+    threads: int,
+) -> tuple[Floats, bool]: ...

@@ -1,6 +1,8 @@
 """The covariance that knockoffs are built from: given, estimated, or some of each."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ from . import _core
 from ._arguments import finite_array, listing
 from ._columns import is_pandas
 from ._design import Design, Layout
+from ._linalg import product, require_symmetric
 from ._types import Floats
 
 
@@ -81,22 +84,13 @@ def _checked(covariance: Any, layout: Layout) -> Floats:
     matrix = finite_array("covariance", covariance, 2)
     if matrix.shape not in ((width, width), (len(layout.mean),) * 2):
         raise ValueError(f"covariance must be {width} x {width} like X, not {matrix.shape}")
-    sd = np.sqrt(np.abs(np.diag(matrix)))
-    for start in range(0, len(matrix), 128):
-        strip = slice(start, start + 128)
-        gap = np.abs(matrix[strip, start:] - matrix[start:, strip].T)
-        if (gap > 1e-6 * np.outer(sd[strip], sd[start:])).any():
-            raise ValueError("covariance must be symmetric")
+    require_symmetric(matrix)
     return matrix
 
 
 def _with_covariates(known: Floats, design: Design, threads: int) -> Floats:
     """Joins X's known covariance to the estimated regression V = X B + noise of the covariates."""
-
-    def times(left: Floats, right: Floats) -> Floats:
-        return _core.product(np.asfortranarray(left), np.asfortranarray(right), threads)
-
-    q = design.covariates
+    q, times = design.covariates, partial(product, threads=threads)
     precision = _core.inverse(estimated(design, threads).matrix, threads)
     noise = _core.inverse(precision[:q, :q].copy(), threads)
     slopes = -times(precision[q:, :q], noise)
@@ -104,7 +98,7 @@ def _with_covariates(known: Floats, design: Design, threads: int) -> Floats:
     return np.block([[noise + times(slopes.T, cross), cross.T], [cross, known]])
 
 
-def not_positive_definite(matrix: Floats, layout: Layout) -> ValueError:
+def not_positive_definite(matrix: Floats, names: Sequence[Hashable]) -> ValueError:
     """An error that names the least eigenvalue and the columns behind it."""
     sd = np.sqrt(np.diag(matrix))
     values, vectors = np.linalg.eigh(matrix / np.outer(sd, sd))
@@ -113,6 +107,6 @@ def not_positive_definite(matrix: Floats, layout: Layout) -> ValueError:
     return ValueError(
         f"the covariance is {'indefinite' if values[0] < -1e-8 else 'singular'}: on the "
         f"correlation scale its least eigenvalue is {values[0]:.3g}, mostly along the columns "
-        f"{listing(layout.names[j] for j in layout.kept[leading])}. It must be positive "
+        f"{listing(names[j] for j in leading)}. It must be positive "
         "definite: correct it, drop one of these columns, or let it be estimated"
     )

@@ -60,15 +60,22 @@ class Design:
     layout: Layout
     notes: list[str]
 
+    @property
+    def names(self) -> list[Hashable]:
+        """The feature's name for each column."""
+        return [self.layout.names[j] for j in self.layout.kept]
 
-def build_design(features: Features, groups: Any, candidates: Any, threads: int) -> Design:
+
+def build_design(
+    features: Features, groups: Any, candidates: Any, threads: int, centre: bool = True
+) -> Design:
     labels, wanted = group_labels(groups, features), candidate_mask(candidates, features)
     start, feature = features.covariates.values.shape[1], features.x.feature
     rows, width = len(features.x.values), start + len(feature)
     if rows < LEAST_ROWS:
         raise ValueError(f"at least {LEAST_ROWS} rows are needed, not {rows}")
     require_memory(8 * width * (7 * width + 3 * rows), f"{rows:,} rows of {width:,} columns")
-    columns, mean, scale = _core.standardize(features.stacked(), True, threads)
+    columns, mean, scale = _core.standardize(features.stacked(), centre, threads)
     correlation = _core.correlation(columns, threads)
     dependent = sorted(_core.dependent_columns(correlation, rows, threads))
 

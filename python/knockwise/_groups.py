@@ -38,7 +38,7 @@ def _present(labels: list[Hashable], names: list[Hashable]) -> list[Hashable]:
     return labels
 
 
-def candidate_mask(candidates: Any, features: Features) -> Mask:
+def candidate_mask(candidates: Any, features: Features, argument: str = "candidates") -> Mask:
     """Which features are candidates, from positions in X, names or a mask."""
     names = features.x.names
     if candidates is None:
@@ -46,14 +46,14 @@ def candidate_mask(candidates: Any, features: Features) -> Mask:
     chosen = np.ravel(list(candidates) if isinstance(candidates, set) else candidates)
     if chosen.dtype == bool:
         if len(chosen) not in (len(names), features.width):
-            raise ValueError(f"candidates is a mask of {len(chosen)} for {len(names)} features")
+            raise ValueError(f"{argument} is a mask of {len(chosen)} for {len(names)} features")
         chosen = features.positions[chosen] if len(chosen) == len(names) else np.flatnonzero(chosen)
     if len(chosen) == 0:
-        raise ValueError("candidates is empty, so there is nothing to test")
+        raise ValueError(f"{argument} is empty, so there is nothing to test")
     keys = features.positions.tolist() if chosen.dtype.kind in "iu" else names
     wanted = set(chosen.tolist())
     if unknown := wanted - set(keys):
-        raise ValueError(f"candidates holds {listing(sorted(unknown, key=str))}: no such feature")
+        raise ValueError(f"{argument} holds {listing(sorted(unknown, key=str))}: no such feature")
     return np.array([key in wanted for key in keys])
 
 

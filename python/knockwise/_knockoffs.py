@@ -76,7 +76,7 @@ class KnockoffModel(ABC):
                 covariance.matrix, design.sizes, self.method, threads
             )
         except _core.NotPositiveDefinite:
-            raise _covariance.not_positive_definite(covariance.matrix, design.layout) from None
+            raise _covariance.not_positive_definite(covariance.matrix, design.names) from None
         ends = np.cumsum(np.square(design.sizes)).tolist()
         blocks = [s[e - k * k : e].reshape(k, k) for e, k in zip(ends, design.sizes, strict=True)]
         notes = [covariance.note] if covariance.note else []

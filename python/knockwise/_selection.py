@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -12,6 +11,7 @@ import numpy as np
 from ._arguments import listing
 from ._explain import why_empty
 from ._rules import FrequencyRule, Rule, choose_rule
+from ._text import wrap
 from ._types import Floats, Mask, Positions
 
 if TYPE_CHECKING:
@@ -169,12 +169,12 @@ class Selection:
         if evidence.event is not None:
             run += f" An effect of + makes y = {evidence.event} likelier."
         blocks = [
-            f"Selected {count} at {guarantee.rate} {guarantee.level:g}.\n{_wrap(run)}",
-            self._table(rows) if self.names else _wrap(f"Nothing was selected. {self.reason}"),
-            _wrap(f"Guarantee: {guarantee}"),
+            f"Selected {count} at {guarantee.rate} {guarantee.level:g}.\n{wrap(run)}",
+            self._table(rows) if self.names else wrap(f"Nothing was selected. {self.reason}"),
+            wrap(f"Guarantee: {guarantee}"),
         ]
         if self.notes:
-            blocks.append("\n".join(_wrap(f"Note: {note}") for note in self.notes))
+            blocks.append("\n".join(wrap(f"Note: {note}") for note in self.notes))
         return "\n\n".join(blocks)
 
     __repr__ = summary
@@ -195,7 +195,3 @@ class Selection:
         if rows is not None and len(chosen) > rows:
             lines.append(f"  ... and {len(chosen) - rows} more: see .names or .to_frame()")
         return "\n".join(lines)
-
-
-def _wrap(text: str) -> str:
-    return textwrap.fill(text, 96, break_long_words=False, break_on_hyphens=False)

@@ -28,3 +28,9 @@ pub fn to_numpy(py: Python<'_>, matrix: Matrix<f64>) -> MatrixOut<'_> {
     let array = Array2::from_shape_vec(shape, matrix.into_values());
     array.expect("a matrix holds rows * columns values").into_pyarray(py)
 }
+
+/// A symmetric matrix, read down its contiguous direction.
+pub fn symmetric<'a>(array: &'a MatrixIn<'_>) -> PyResult<MatRef<'a, f64>> {
+    let matrix = view(array)?;
+    Ok(if array.is_fortran_contiguous() { matrix } else { matrix.transpose() })
+}

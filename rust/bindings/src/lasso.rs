@@ -1,9 +1,10 @@
 use knockwise_core::lasso::{self, Family, PathProblem, Penalties};
+use knockwise_core::linalg::Matrix;
 use numpy::IntoPyArray;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::{MatrixIn, MatrixOut, VectorIn, VectorOut, to_numpy, view};
+use crate::arrays::{MatrixIn, MatrixOut, VectorIn, VectorOut, symmetric, to_numpy, view};
 use crate::job::run;
 
 /// The attributes of Python's `Response`.
@@ -47,4 +48,23 @@ pub fn lasso_path<'py>(
     };
     let path = run(py, threads, || lasso::lasso_path(&problem))?;
     Ok((path.penalties.into_pyarray(py), to_numpy(py, path.coef), path.converged))
+}
+
+#[pyfunction]
+pub fn lasso_batch<'py>(
+    gram: MatrixIn<'py>,
+    linear: MatrixIn<'py>,
+    weights: VectorIn<'py>,
+    penalty: f64,
+    start: MatrixIn<'py>,
+    threads: usize,
+) -> PyResult<(MatrixOut<'py>, bool)> {
+    let (py, weights) = (gram.py(), weights.as_slice()?);
+    let (gram, linear, start) = (symmetric(&gram)?, view(&linear)?, view(&start)?);
+    let (coef, converged) = run(py, threads, || {
+        let mut coef = Matrix::copy_of(start);
+        let converged = lasso::solve_batch(gram, linear, weights, penalty, &mut coef)?;
+        Ok((coef, converged))
+    })?;
+    Ok((to_numpy(py, coef), converged))
 }

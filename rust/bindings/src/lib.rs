@@ -4,6 +4,7 @@
 mod arrays;
 mod covariance;
 mod filters;
+mod inference;
 mod job;
 mod knockoffs;
 mod lasso;
@@ -16,10 +17,11 @@ mod _core {
     use crate::{
         covariance::estimate_correlation,
         filters::{e_value_stop, knockoff_plus, v_knockoffs},
+        inference::{lasso_fit, leave_out},
         job::NotPositiveDefinite,
         knockoffs::{Sampler, construct, swaps},
-        lasso::lasso_path,
-        linalg::{correlation, dependent_columns, inverse, product, standardize},
+        lasso::{lasso_batch, lasso_path},
+        linalg::{cholesky, correlation, dependent_columns, inverse, product, standardize},
         statistics::lasso_statistics,
     };
 }

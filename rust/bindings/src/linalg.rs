@@ -50,3 +50,9 @@ pub fn dependent_columns(
     let found = run(py, threads, || linalg::dependent_columns(correlation, samples))?;
     Ok(found.into_iter().map(|dependence| (dependence.column, dependence.terms)).collect())
 }
+
+#[pyfunction]
+pub fn cholesky(matrix: MatrixIn<'_>, threads: usize) -> PyResult<MatrixOut<'_>> {
+    let (py, matrix) = (matrix.py(), view(&matrix)?);
+    Ok(to_numpy(py, run(py, threads, || Ok(Cholesky::new(Matrix::copy_of(matrix))?.into_lower()))?))
+}

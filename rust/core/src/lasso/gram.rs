@@ -5,6 +5,7 @@ use crate::Result;
 use crate::linalg::{Matrix, Real, axpy};
 
 /// The quadratic `b'Gb / 2 - c'b`: squared loss, up to a constant, when G = X'X/n and c = X'y/n.
+#[derive(Clone)]
 pub struct Gram<'a, T> {
     gram: &'a Matrix<T>,
     linear: &'a [T],

@@ -51,10 +51,14 @@ impl<T: Real> Loss<T> for Squared<'_, T> {
         vec![1.0 / self.samples as f64; eta.len()]
     }
 
-    /// Half of tau-hat squared, where tau-hat = |r| / (sqrt(n) (1 - df/n)).
     fn risk(&self, eta: &[T], df: usize) -> f64 {
-        self.value(eta) / (1.0 - df as f64 / self.samples as f64).max(0.0).powi(2)
+        squared_risk(self.value(eta), df, self.samples)
     }
+}
+
+/// Half of tau-hat squared, where tau-hat = |r| / (sqrt(n) (1 - df/n)), from the loss |r|^2 / 2n.
+pub(super) fn squared_risk(loss: f64, df: usize, samples: usize) -> f64 {
+    loss / (1.0 - df as f64 / samples as f64).max(0.0).powi(2)
 }
 
 /// The mean of `log(1 + exp(eta)) - y eta`.

@@ -4,10 +4,12 @@
 //! pair of a [`Design`] and a [`Loss`]. A new storage format implements `Design`, and a new
 //! response family `Loss`.
 
+mod batch;
 mod descent;
 mod design;
 mod empirical;
 mod gram;
+mod leave_out;
 mod loss;
 mod path;
 mod solver;
@@ -15,9 +17,11 @@ mod solver;
 mod tests;
 mod tuning;
 
+pub use batch::solve_batch;
 pub use design::{Columns, Design};
 pub use empirical::Empirical;
 pub use gram::Gram;
+pub use leave_out::{LeftOut, Moments, Solution};
 pub use loss::{Family, Logistic, Loss, Squared};
 pub use path::{Path, PathProblem, Penalties, lasso_path};
 pub use solver::{Smooth, Solver};

@@ -104,10 +104,7 @@ fn walk<T: Real>(
         }
     };
     for (k, &penalty) in path.penalties.iter().enumerate().skip(path.converged.len()) {
-        // A long jump is slower than a few rough solutions on the way.
-        while penalty > 0.0 && 0.4 * solver.penalty() > penalty {
-            solver.solve(0.6 * solver.penalty(), 0.05)?;
-        }
+        solver.approach(penalty)?;
         // With KKT violations of at most e times the penalty, the duality gap is at most
         // 2 e (the penalty term) + e^2 (the loss). This is the e that makes it the tolerance.
         let allowed = |solver: &Solver<T, _>| {

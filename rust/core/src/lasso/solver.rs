@@ -27,6 +27,7 @@ pub trait Smooth<T> {
 }
 
 /// A solution on the path, from which the next one is extrapolated.
+#[derive(Clone)]
 struct Waypoint<T> {
     penalty: f64,
     /// On the working set, with the slope of all columns.
@@ -36,6 +37,7 @@ struct Waypoint<T> {
 /// Solves one Lasso at penalty after penalty, each from the last solution.
 ///
 /// The columns and the response must have a mean square near 1.
+#[derive(Clone)]
 pub struct Solver<T, S> {
     smooth: S,
     weights: Vec<f64>,
@@ -103,6 +105,44 @@ impl<T: Real, S: Smooth<T>> Solver<T, S> {
     /// The loss, at the current solution.
     pub fn smooth(&self) -> &S {
         &self.smooth
+    }
+
+    /// The loss's value, at the current solution.
+    pub fn loss(&self) -> f64 {
+        self.loss
+    }
+
+    /// The loss's negative gradient, at the current solution.
+    pub fn slope(&self) -> &[T] {
+        &self.current.point.slope
+    }
+
+    /// Changes a column's weight from the next `solve` on. An infinite one holds a zero at zero.
+    pub fn set_weight(&mut self, j: usize, weight: f64) {
+        self.weights[j] = weight;
+    }
+
+    /// Jumps to a warm start for `penalty`, given by its nonzero coefficients.
+    pub fn start_at(&mut self, penalty: f64, active: impl Iterator<Item = (usize, f64)>) {
+        let mut coef = vec![T::zero(); self.weights.len()];
+        for (j, b) in active {
+            coef[j] = T::of(b);
+            if !std::mem::replace(&mut self.is_member[j], true) {
+                self.members.push(j);
+            }
+        }
+        (self.current.penalty, self.previous) = (penalty, None);
+        self.current.point.coef = self.members.iter().map(|&j| coef[j]).collect();
+        self.loss = self.smooth.move_to(&self.members, &self.current.point.coef);
+        self.smooth.slope(&mut self.current.point.slope);
+    }
+
+    /// Comes near `penalty` by rough solutions on the way, which is faster than one long jump.
+    pub fn approach(&mut self, penalty: f64) -> Result<()> {
+        while penalty > 0.0 && 0.4 * self.penalty() > penalty {
+            self.solve(0.6 * self.penalty(), 0.05)?;
+        }
+        Ok(())
     }
 
     /// The nonzero coefficients, with their columns.

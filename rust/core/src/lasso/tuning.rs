@@ -5,7 +5,7 @@ use crate::Result;
 use crate::linalg::Real;
 
 /// The ratio of each penalty to the one before.
-const STEP: f64 = 0.8;
+pub(super) const STEP: f64 = 0.8;
 /// The path ends near 1e-4 of the first penalty.
 const MAX_STEPS: usize = 42;
 /// The risk estimate is unreliable once the active columns exceed this share of the samples.
@@ -22,8 +22,42 @@ pub struct Fit {
     pub converged: bool,
 }
 
-/// Walks down the path until the estimated risk has clearly passed its minimum, and returns the fit
-/// at that minimum. The rule reads the columns alike, whatever their order.
+/// Follows the estimated risk down a path, until it has clearly passed its minimum.
+#[derive(Clone)]
+pub(super) struct Walk {
+    samples: usize,
+    /// The number of unpenalised columns.
+    free: usize,
+    least_risk: f64,
+    steps_since_least: usize,
+    pub ended: bool,
+}
+
+impl Walk {
+    pub fn new(samples: usize, free: usize) -> Self {
+        Self { samples, free, least_risk: f64::INFINITY, steps_since_least: 0, ended: false }
+    }
+
+    /// Takes the next fit, which has this many penalised nonzeros, and says if it is the best yet.
+    /// `risk` gets the degrees of freedom.
+    pub fn improves(&mut self, nonzeros: usize, risk: impl FnOnce(usize) -> f64) -> bool {
+        let (df, room) = (self.free + nonzeros, self.samples.saturating_sub(self.free));
+        if df >= self.samples || nonzeros as f64 > MAX_DF_SHARE * room as f64 {
+            self.ended = true;
+            return false;
+        }
+        let risk = risk(df);
+        let best = risk < self.least_risk || (nonzeros == 0 && self.steps_since_least == 0);
+        self.steps_since_least = if best { 0 } else { self.steps_since_least + 1 };
+        self.least_risk = self.least_risk.min(risk);
+        // Each active column moves the estimate by 2 / (n - df), and their number is noisy.
+        let noise = 1.4 * (df as f64 + 10.0).sqrt() / (self.samples - df) as f64;
+        self.ended = risk > self.least_risk * (1.0 + noise) || self.steps_since_least >= PATIENCE;
+        best
+    }
+}
+
+/// The fit of least estimated risk. The rule reads the columns alike, whatever their order.
 pub fn tuned_fit<T: Real, D: Design<T>, L: Loss<T>>(
     smooth: Empirical<T, D, L>,
     weights: Vec<f64>,
@@ -31,25 +65,17 @@ pub fn tuned_fit<T: Real, D: Design<T>, L: Loss<T>>(
     tolerance: f64,
 ) -> Result<Fit> {
     let mut fit = Fit { coef: vec![0.0; weights.len()], converged: true };
-    let free = weights.iter().filter(|&&weight| weight == 0.0).count();
+    let mut walk = Walk::new(samples, weights.iter().filter(|&&weight| weight == 0.0).count());
     let mut solver = Solver::new(smooth, weights.clone(), MAX_SWEEPS)?;
-    let (mut best_risk, mut best_step) = (solver.smooth().risk(free), 0);
-    for step in 1..=MAX_STEPS {
-        let converged = solver.solve(STEP * solver.penalty(), tolerance)?;
-        let df = free + solver.active().filter(|&(j, _)| weights[j] > 0.0).count();
-        if df >= samples || (df - free) as f64 > MAX_DF_SHARE * (samples - free) as f64 {
-            break;
-        }
-        let risk = solver.smooth().risk(df);
-        if risk < best_risk {
-            (best_risk, best_step) = (risk, step);
+    for step in 0..=MAX_STEPS {
+        let converged = step == 0 || solver.solve(STEP * solver.penalty(), tolerance)?;
+        let nonzeros = solver.active().filter(|&(j, _)| weights[j] > 0.0).count();
+        if walk.improves(nonzeros, |df| solver.smooth().risk(df)) {
             fit.coef.fill(0.0);
             solver.active().for_each(|(j, b)| fit.coef[j] = b);
             fit.converged = converged;
         }
-        // Each active column moves the estimate by 2 / (n - df), and their number is noisy.
-        let noise = 1.4 * (df as f64 + 10.0).sqrt() / (samples - df) as f64;
-        if risk > best_risk * (1.0 + noise) || step >= best_step + PATIENCE {
+        if walk.ended {
             break;
         }
     }

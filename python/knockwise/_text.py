@@ -1,0 +1,7 @@
+"""Printed results."""
+
+import textwrap
+
+
+def wrap(text: str) -> str:
+    return textwrap.fill(text, 96, break_long_words=False, break_on_hyphens=False)
