@@ -47,6 +47,22 @@ def knockwise_path(data: Data) -> Data:
     return {"seconds": seconds, "coef": path.coef}
 
 
+def knockwise_intervals(data: Data) -> Data:
+    import knockwise as kw
+
+    seconds, intervals = timed(lambda: kw.debiased_lasso(data["X"], data["y"]).conf_int())
+    return {"seconds": seconds, "intervals": intervals}
+
+
+def hidimstat_intervals(data: Data) -> Data:
+    from hidimstat import DesparsifiedLasso
+
+    model = DesparsifiedLasso(random_state=12345)
+    seconds, _ = timed(lambda: model.fit_importance(data["X"], data["y"]), 1)
+    ends = model.confidence_bound_min_, model.confidence_bound_max_
+    return {"seconds": seconds, "intervals": np.column_stack(ends)}
+
+
 def _hidimstat(data: Data, estimator: Any, draws: int) -> tuple[float, Any]:
     from hidimstat import ModelXKnockoff
 

@@ -1,6 +1,6 @@
 """Times knockwise beside the fastest peer on each workload, on one thread, and compares results.
 
-python benches/peers.py [A B C D E]
+python benches/peers.py [A B C ...]
 
 Each peer is installed into benches/.peers/ on first use. knockpy compiles its solvers, which needs
 a C compiler, BLAS and LAPACK (on Debian: libblas-dev and liblapack-dev).
@@ -133,9 +133,21 @@ def workload_e() -> Iterator[str]:
         yield row(f"E, gap {gap:.0e}", 3, *results, partial(worst_gap, *given.values()))
 
 
+def coverage(data: Regression, result: Data) -> str:
+    lower, upper = result["intervals"].T
+    hit, width = (lower <= data.coef) & (data.coef <= upper), np.mean(upper - lower)
+    return f"covers {hit.mean():.3f}, signals {hit[data.signals].mean():.2f}, width {width:.3f}"
+
+
+def workload_f() -> Iterator[str]:
+    data = autoregressive_regression(500, 1000, 0.5, 60, 4.5, rng=2027)
+    results = (run(f"{name}_intervals", X=data.X, y=data.y) for name in ("knockwise", "hidimstat"))
+    yield row("F, intervals", 20, next(results), next(results), partial(coverage, data))
+
+
 if __name__ == "__main__":
     print("| Workload | knockwise | Peer | Ratio | Target | Our result | Peer's result |")
     print("|---|---|---|---|---|---|---|")
-    for letter in sys.argv[1:] or "ABCDE":
+    for letter in sys.argv[1:] or "ABCDEF":
         for line in globals()[f"workload_{letter.lower()}"]():
             print(line, flush=True)

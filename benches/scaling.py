@@ -7,6 +7,7 @@ import resource
 import subprocess
 import sys
 import time
+import timeit
 from collections.abc import Callable
 from typing import Any
 
@@ -47,7 +48,35 @@ def wide() -> str:
     return f"n 2,000, p 10,000: {seconds(problem(2000, 10_000)):.0f} s on all threads"
 
 
-CASES: dict[str, Callable[[], str]] = {"usual": usual, "tall": tall, "wide": wide}
+def least(job: Callable[..., object], *arguments: Any, **options: Any) -> float:
+    return min(timeit.repeat(lambda: job(*arguments, **options), number=1, repeat=5))
+
+
+def leave_one_out() -> str:
+    data = problem(500, 1000)
+    dof, loo = (
+        least(kw.debiased_lasso, data.X, data.y, covariance=data.covariance, method=m, threads=1)
+        for m in ("dof", "loo")
+    )
+    return f"n 500, p 1,000, one thread: dof {dof:.3f} s, loo {loo:.3f} s (ratio {loo / dof:.1f})"
+
+
+def theory() -> str:
+    data = problem(500, 1000)
+    options = {"n": 500, "noise_sd": 1, "penalty": 0.05, "threads": 1}
+    seconds = least(kw.lasso_theory, data.coef, data.covariance, **options)
+    return f"The fixed point at p 1,000: {seconds:.2f} s on one thread"
+
+
+def wide_intervals() -> str:
+    data, start = problem(100, 5000), time.perf_counter()
+    kw.debiased_lasso(data.X, data.y, method="loo")
+    return f"n 100, p 5,000, loo, covariance estimated: {time.perf_counter() - start:.1f} s"
+
+
+CASES: dict[str, Callable[[], str]] = {
+    case.__name__: case for case in (usual, tall, wide, leave_one_out, theory, wide_intervals)
+}
 
 if __name__ == "__main__":
     if len(sys.argv) == 2:

@@ -104,3 +104,10 @@ def test_one_draw_uses_the_exact_tail():
 def test_unsafe_settings_are_refused(target, message):
     with pytest.raises(ValueError, match=message):
         bounds.plan(**target)
+
+
+def test_no_bound_relies_on_a_small_gamma_where_draws_are_alike():
+    assert bounds.plan(threshold=1).bound < 0.1
+    assert bounds.plan(threshold=1, method="equi").bound == 1
+    with pytest.raises(ValueError, match="method must be"):
+        bounds.plan(fwer=0.1, method="SDP")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from problems import regression
+from problems import excess, regression
 
 import knockwise as kw
 
@@ -191,3 +191,55 @@ def test_tiny_problems_end_in_a_result(n, p):
     result = kw.select(X.ravel()[: n * p].reshape(n, p), y[:n], rng=0)
     assert np.isfinite(result.W).all()
     assert "Guarantee" in str(result)
+
+
+def labelled():
+    data = regression(signals=8)
+    X = pd.DataFrame(data.X, index=[f"s{i}" for i in range(300)]).add_prefix("g")
+    return X, pd.Series(data.y, X.index), data
+
+
+def test_labels_that_almost_match_never_fall_back_to_position():
+    X, y, _ = labelled()
+    with pytest.raises(ValueError, match="another order"):
+        kw.select(X, y.rename({"s0": "S0"})[::-1])
+    with pytest.raises(ValueError, match="groups has no entry for g0"):
+        kw.select(X, y, groups=pd.Series(np.arange(30) // 2, X.columns).rename({"g0": "G0"}))
+    with pytest.raises(ValueError, match="another order"):
+        kw.GaussianKnockoffs().fit(X).sample(X.rename(columns={"g0": "z"}).iloc[:, ::-1])
+    with pytest.raises(ValueError, match="pass a mask"):
+        kw.select(X.set_axis(range(1, 31), axis=1), y, candidates=[1, 2])
+
+
+def test_labelled_options_are_matched_by_name():
+    X, y, _ = labelled()
+    mask = pd.Series(np.arange(30) < 5, X.columns)[::-1]
+    assert kw.select(X, y, candidates=mask).to_frame().tested.tolist() == [True] * 5 + [False] * 25
+    X += 10 * np.arange(30)
+    model = kw.GaussianKnockoffs(X.cov().iloc[::-1, ::-1], X.mean()[::-1]).fit(X)
+    np.testing.assert_allclose(model.sample(X, rng=0).mean(axis=0), X.mean(), atol=0.3)
+
+
+def test_a_covariance_follows_the_columns_of_x_when_a_covariate_is_among_them():
+    X, _, data = labelled()
+    model = kw.GaussianKnockoffs(data.covariance).fit(X, covariates=["g3"])
+    rest = np.delete(np.arange(30), 3)
+    np.testing.assert_allclose(model.covariance_, data.covariance[np.ix_(rest, rest)], atol=1e-12)
+
+
+def test_a_near_copy_is_noted_even_when_something_is_selected():
+    X, y, data = labelled()
+    result = kw.select(X.assign(twin=X.iloc[:, data.signals[0]].round(2)), y, pfer=3, rng=0)
+    assert result.names
+    assert "twin" in result.notes[0]
+
+
+def test_rare_features_keep_the_error_rate_when_y_is_skewed(monkeypatch):
+    def any_selected(seed):
+        rng = np.random.default_rng(seed)
+        X, y = rng.random((200, 60)) < 0.03, np.exp(1.5 * rng.standard_normal(200))
+        return len(kw.select(X, y, fwer=0.1, rng=seed).selected) > 0
+
+    assert excess([any_selected(seed) for seed in range(100)], 0.1) < 2
+    monkeypatch.setattr("knockwise._select.with_light_tails", lambda y, covariates: (y, []))
+    assert excess([any_selected(seed) for seed in range(40)], 0.1) > 3

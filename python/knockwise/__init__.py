@@ -2,23 +2,30 @@
 
 from . import bounds
 from ._debiased import DebiasedLasso, debiased_lasso
-from ._leave_out import LeaveOneOutTest, leave_one_out_test
-from ._theory import LassoTheory, LassoTheoryPath, lasso_theory
 from ._filters import knockoff_filter
 from ._guarantee import Guarantee
 from ._knockoffs import FixedXKnockoffs, GaussianKnockoffs
 from ._lasso import LassoPath, lasso_path
+from ._leave_out import LeaveOneOutTest, leave_one_out_test
 from ._select import select
 from ._selection import Selection
+from ._theory import LassoTheory, LassoTheoryPath, lasso_theory
 
 __all__ = [
+    "DebiasedLasso",
     "FixedXKnockoffs",
     "GaussianKnockoffs",
     "Guarantee",
     "LassoPath",
+    "LassoTheory",
+    "LassoTheoryPath",
+    "LeaveOneOutTest",
     "Selection",
     "bounds",
+    "debiased_lasso",
     "knockoff_filter",
     "lasso_path",
-    "select", "DebiasedLasso", "debiased_lasso", "LeaveOneOutTest", "leave_one_out_test", "LassoTheory", "LassoTheoryPath", "lasso_theory",
+    "lasso_theory",
+    "leave_one_out_test",
+    "select",
 ]

@@ -10,12 +10,15 @@ import click
 import numpy as np
 
 from ._arguments import listing
-from ._knockoffs import METHODS, FixedXKnockoffs, GaussianKnockoffs
+from ._debiased import METHODS, debiased_lasso
+from ._knockoffs import FixedXKnockoffs, GaussianKnockoffs
 from ._response import FAMILIES
 from ._rules import AGGREGATES
 from ._select import select
 from ._synthetic import autoregressive_regression
 from ._tables import column_named, read_table, write_table
+from ._text import wrap
+from .bounds import KNOCKOFF_METHODS
 
 _seed = click.option(
     "--seed",
@@ -25,6 +28,35 @@ _seed = click.option(
     help="The same seed gives the same result.",
 )
 _threads = click.option("--threads", type=int, help="By default all cores.")
+
+
+_table = click.argument("table", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+_covariate = click.option(
+    "--covariate", multiple=True, help="A column to adjust for, not test. Repeatable."
+)
+_drop = click.option("--drop", multiple=True, help="A column to ignore. Repeatable.")
+_out = click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write a CSV file with a row for each feature.",
+)
+
+
+def _read(
+    table: Path, target: str, covariate: tuple[str, ...], drop: tuple[str, ...], out: Path | None
+) -> dict[str, Any]:
+    """X, y and the covariates. Fails before any work is done if the output can't be written."""
+    if out is not None and not out.parent.is_dir():
+        raise ValueError(f"the folder of --out, {out.parent}, doesn't exist")
+    if out is not None and out.exists() and out.samefile(table):
+        raise ValueError("--out would overwrite the table")
+    frame = read_table(table, target)
+    names = list(frame.columns)
+    return {
+        "X": frame.drop(columns=[column_named(name, names) for name in drop]),
+        "y": column_named(target, names),
+        "covariates": [column_named(name, names) for name in covariate],
+    }
 
 
 @contextmanager
@@ -65,7 +97,7 @@ def demo(seed: int, threads: int | None) -> None:
 
 
 @main.command("select")
-@click.argument("table", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@_table
 @click.option("--target", required=True, help="The column to explain: continuous, or two classes.")
 @click.option("--pfer", type=float, help="Expected number of false selections.  [default: 1]")
 @click.option("--fdr", type=float, help="Expected share of false selections, such as 0.1.")
@@ -75,15 +107,13 @@ def demo(seed: int, threads: int | None) -> None:
 @click.option("--threshold", type=float, help="The share of draws that must pick a feature.")
 @click.option("--aggregate", type=click.Choice(AGGREGATES), default="e_values", help="For --fdr.")
 @click.option("--family", type=click.Choice(FAMILIES), default="auto", help="The kind of target.")
-@click.option("--covariate", multiple=True, help="A column to adjust for, not test. Repeatable.")
-@click.option("--drop", multiple=True, help="A column to ignore. Repeatable.")
+@_covariate
+@_drop
 @click.option("--fixed-x", is_flag=True, help="Use fixed-X knockoffs, not Gaussian ones.")
-@click.option("--method", type=click.Choice(METHODS), default="maxent", help="How to build them.")
 @click.option(
-    "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write a CSV file with a row for each feature.",
+    "--method", type=click.Choice(KNOCKOFF_METHODS), default="maxent", help="How to build them."
 )
+@_out
 @_seed
 @_threads
 def select_command(
@@ -107,16 +137,8 @@ def select_command(
       knockwise select table.csv --target Y --fdr 0.1 --covariate age --out found.csv
     """
     with _one_line_errors():
-        if out is not None and not out.parent.is_dir():
-            raise ValueError(f"the folder of --out, {out.parent}, doesn't exist")
-        if out is not None and out.exists() and out.samefile(table):
-            raise ValueError("--out would overwrite the table")
-        frame = read_table(table, target)
-        names = list(frame.columns)
         result = select(
-            frame.drop(columns=[column_named(name, names) for name in drop]),
-            column_named(target, names),
-            covariates=[column_named(name, names) for name in covariate],
+            **_read(table, target, covariate, drop, out),
             knockoffs=(FixedXKnockoffs if fixed_x else GaussianKnockoffs)(method=method),
             rng=seed,
             **options,
@@ -124,3 +146,53 @@ def select_command(
         if out is not None:
             write_table(result.to_frame(), out)
     click.echo(result.summary(None))
+
+
+@main.command()
+@_table
+@click.option("--target", required=True, help="The continuous column to explain.")
+@click.option("--method", type=click.Choice(METHODS), default="dof", help="The kind of interval.")
+@click.option("--level", type=float, default=0.95, show_default=True, help="Of the intervals.")
+@click.option("--penalty", type=float, help="The Lasso's. By default it is tuned.")
+@click.option("--fwer", type=float, help="Also select features at this FWER, by Holm.")
+@click.option("--fdr", type=float, help="Also select features at this FDR.")
+@click.option("--procedure", type=click.Choice(["by", "bh"]), help="For --fdr.  [default: by]")
+@_covariate
+@_drop
+@_out
+@_threads
+def infer(
+    table: Path,
+    target: str,
+    level: float,
+    fwer: float | None,
+    fdr: float | None,
+    procedure: str | None,
+    covariate: tuple[str, ...],
+    drop: tuple[str, ...],
+    out: Path | None,
+    **options: Any,
+) -> None:
+    """Give an interval and a p-value for each coefficient of a linear model.
+
+    \b
+    Examples:
+      knockwise infer table.csv --target Y
+      knockwise infer table.csv --target Y --method loo --fdr 0.1 --out intervals.csv
+    """
+    with _one_line_errors():
+        if procedure and fdr is None:
+            raise ValueError("--procedure needs --fdr")
+        result = debiased_lasso(**_read(table, target, covariate, drop, out), **options)
+        frame, text = result.to_frame(level), result.summary(40, level)
+        if fwer is not None or fdr is not None:
+            selected = result.select(fwer=fwer, fdr=fdr, procedure=procedure)
+            frame = frame.assign(
+                loo_pvalue=result.test.pvalues, selected=frame.index.isin(selected)
+            )
+            rate = f"FWER {fwer:g}" if fdr is None else f"FDR {fdr:g}"
+            names = ", ".join(frame.feature[frame.selected]) or "nothing"
+            text += "\n\n" + wrap(f"Selected at {rate}, by leave-one-out tests: {names}.")
+        if out is not None:
+            write_table(frame, out)
+    click.echo(text)

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._arguments import listing
 from ._types import Floats, Mask, Positions
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# Digits with the marks of currencies, percentages and other countries' separators.
-_NUMBER_LIKE = re.compile(r"[^\w]*\d[\d\W]*([eE][-+]?\d+)?")
+# Digits with the marks of currencies, percentages, units and other countries' separators.
+_NUMBER_LIKE = re.compile(r"[^\w]*\d[\d\W]*([eE][-+]?\d+)?|[-+]?\d*\.\d+ ?[^\d]+")
 _DATE_LIKE = re.compile(r"\d+[-/:.]\d+[-/:.]\d+.*")
 
 
@@ -34,6 +35,19 @@ class Columns:
 
 def is_pandas(data: object) -> bool:
     return hasattr(data, "iloc")
+
+
+def by_name(values: Any, names: Sequence[Hashable], argument: str) -> Any:
+    """A pandas object in the order of `names`, if those label it. All else is unchanged."""
+    if not is_pandas(values) or not (labels := set(values.index)) & set(names):
+        return values
+    if absent := [name for name in names if name not in labels]:
+        if list(values.index) == list(range(len(values))):
+            return values
+        raise ValueError(f"{argument} has no entry for {listing(absent)}")
+    if not values.index.is_unique:
+        raise ValueError(f"{argument} repeats {listing(values.index[values.index.duplicated()])}")
+    return values.loc[list(names)]
 
 
 def as_table(data: Any, what: str) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _core
 from ._arguments import finite_array, listing
-from ._columns import is_pandas
+from ._columns import by_name, is_pandas
 from ._design import Design, Layout
 from ._linalg import product, require_symmetric
 from ._types import Floats
@@ -38,12 +38,12 @@ def estimated(design: Design, threads: int) -> Covariance:
 
 
 def given(covariance: Any, design: Design, threads: int) -> Covariance:
-    """From the covariance of X, or of X followed by the covariates, in their units."""
+    """From the covariance of X, or of X and the covariates as they were passed."""
     layout = design.layout
     matrix = _checked(covariance, layout)
     joint = len(matrix) == len(layout.mean)
     known = layout.kept if joint else layout.kept[design.covariates :]
-    at = (known - layout.start) % len(layout.mean)
+    at = np.argsort(layout.passed)[known] if joint else known - layout.start
     if not np.array_equal(at, np.arange(len(matrix))):
         matrix = matrix[np.ix_(at, at)]
     if (np.diag(matrix) <= 0).any():
@@ -74,13 +74,13 @@ def given(covariance: Any, design: Design, threads: int) -> Covariance:
 
 def _checked(covariance: Any, layout: Layout) -> Floats:
     width = len(layout.mean) - layout.start
-    names = layout.names[layout.start :] + layout.names[: layout.start]
     if is_pandas(covariance) and covariance.ndim == 2:
-        names = names[: covariance.shape[1]]
-        if len(set(names)) == len(names) and set(names) == set(covariance.columns):
-            rows = names if set(names) == set(covariance.index) else None
-            order = covariance.columns.get_indexer(names)
-            covariance = covariance.loc[rows, names] if rows else covariance.iloc[order, order]
+        names = [layout.names[j] for j in layout.passed]
+        if not set(names) <= set(covariance.columns):
+            names = layout.names[layout.start :]
+        if len(covariance) == covariance.shape[1] and set(covariance.index) != set(covariance):
+            covariance = covariance.set_axis(covariance.columns)
+        covariance = by_name(by_name(covariance, names, "covariance").T, names, "covariance")
     matrix = finite_array("covariance", covariance, 2)
     if matrix.shape not in ((width, width), (len(layout.mean),) * 2):
         raise ValueError(f"covariance must be {width} x {width} like X, not {matrix.shape}")

@@ -155,7 +155,8 @@ class DebiasedLasso:
         head = (
             f"Debiased Lasso ({self.method}) with {100 * level:g}% intervals: "
             f"{self._regression.rows} rows, {len(self.names)} features.\n"
-            f"Penalty {self.penalty:.3g}, {self.df} nonzero, tau {self.tau:.3g}, zeta {self.zeta:.3g}."
+            f"Penalty {self.penalty:.3g}, {self.df} nonzero, "
+            f"tau {self.tau:.3g}, zeta {self.zeta:.3g}."
         )
         caveat = (
             f"{_COVERAGE[self.method]} This assumes that {self.assumption}. "

@@ -31,6 +31,8 @@ class Layout:
     dependent: list[Dependence]
     #: The stacked position of X's first column.
     start: int
+    #: The stacked columns, in the order in which the user passed them.
+    passed: Positions
 
     def expand(self, values: Floats) -> Floats:
         """From the last design columns to X's, in X's units. The other columns count as 0."""
@@ -112,7 +114,9 @@ def build_design(
         group=group,
         testable=is_candidate & varies,
         labels=None if groups is None else [labels[j] for j in first_members],
-        layout=Layout(kept, features.column_names(), mean, scale, dependent, start),
+        layout=Layout(
+            kept, features.column_names(), mean, scale, dependent, start, features.passed_order()
+        ),
         notes=notes,
     )
 

@@ -18,7 +18,7 @@ def why_empty(rule: Rule, W: Floats) -> str:
     plan = rule.plan
     if plan.draws == 1:
         return (
-            f"The {plan.v} largest nonzero statistics favour knockoffs, not real features. "
+            "The largest statistics favour knockoffs, not real features. "
             "Either nothing matters, or the effects are too weak for this many rows."
         )
     most = round(rule.apply(W).frequency.max() * plan.draws)
@@ -35,7 +35,8 @@ def _fdr_reason(rule: EValueRule, W: Floats) -> str:
 
     level, needed = f"{float(rule.alpha):g}", math.ceil(1 / rule.levels[1])
     at_pfer = found(FrequencyRule(bounds.plan(pfer=1, draws=len(W)), 1))
-    advice = f"pfer=1 needs no least number of discoveries, and selects {at_pfer} here."
+    option = "pfer=1 (v=1)" if len(W) == 1 else "pfer=1"
+    advice = f"{option} needs no least number of discoveries, and selects {at_pfer} here."
     singles = [count for w in W if (count := found(replace(rule, draws=1), w[None]))]
     if not singles:
         return (

@@ -80,7 +80,9 @@ class General:
     def risks(self, estimates: Floats) -> Floats:
         """(b - theta)' Sigma (b - theta) for each row b."""
         errors = ((estimates - self.coef) * self._sd).T
-        return np.asarray(np.sum(errors * product(self._correlation, errors, self._threads), axis=0))
+        return np.asarray(
+            np.sum(errors * product(self._correlation, errors, self._threads), axis=0)
+        )
 
     def precision_diagonal(self) -> Floats:
         return np.asarray(np.diag(_core.inverse(self._correlation, self._threads)) / self._sd**2)

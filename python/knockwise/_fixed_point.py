@@ -20,7 +20,7 @@ class Equations:
     n: int
 
     def bracketed(self, means: Callable[[float, float], tuple[float, float]], tol: float) -> Floats:
-        """log tau and log threshold by two nested searches, which can't fail but take many steps."""
+        """log tau and log threshold by two nested searches: sure, but with many steps."""
 
         def log_threshold(log_tau: float) -> float:
             def gap(u: float) -> float:
@@ -37,7 +37,7 @@ class Equations:
         return np.array([log_tau, log_threshold(log_tau)])
 
     def residuals(self, point: Floats, risks: Floats, sizes: Floats) -> Floats:
-        """A row for each equation and a column for each sample. Their means are 0 at the solution."""
+        """A row for each equation and a column for each sample. The solution has means of 0."""
         tau, threshold = np.exp(point)
         first = (self.noise_sd**2 + risks) / tau**2 - 1
         return np.array([first, sizes / self.n + self.penalty / threshold - 1])
@@ -121,7 +121,7 @@ class MonteCarlo:
             point = point + move * min(1, 0.5 / np.abs(move).max())
         if anchor is not point:
             shifts = [
-                self._model.solve(*np.exp(point + step), self._noise, estimates)
-                for step in _STEP * np.eye(2)
+                self._model.solve(tau, threshold, self._noise, estimates)
+                for tau, threshold in np.exp(point + _STEP * np.eye(2))
             ]
         return Solution(point, estimates, shifts, influence, converged and self._model.converged)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._arguments import listing
-from ._columns import is_pandas
+from ._columns import by_name, is_pandas
 from ._problem import Features
 from ._types import Mask, Positions
 
@@ -16,8 +16,7 @@ def group_labels(groups: Any, features: Features) -> list[Hashable]:
     names = features.x.names
     if groups is None:
         return list(range(len(names)))
-    if is_pandas(groups) and groups.ndim == 1 and set(names) <= set(groups.index):
-        groups = groups.to_dict()
+    groups = by_name(groups, names, "groups")
     if isinstance(groups, Mapping):
         if absent := [name for name in names if name not in groups]:
             raise ValueError(f"groups has no label for {listing(absent)}")
@@ -43,6 +42,8 @@ def candidate_mask(candidates: Any, features: Features, argument: str = "candida
     names = features.x.names
     if candidates is None:
         return np.ones(len(names), bool)
+    if is_pandas(candidates) and np.asarray(candidates).dtype == bool:
+        candidates = by_name(candidates, names, argument)
     chosen = np.ravel(list(candidates) if isinstance(candidates, set) else candidates)
     if chosen.dtype == bool:
         if len(chosen) not in (len(names), features.width):
@@ -52,6 +53,10 @@ def candidate_mask(candidates: Any, features: Features, argument: str = "candida
         raise ValueError(f"{argument} is empty, so there is nothing to test")
     keys = features.positions.tolist() if chosen.dtype.kind in "iu" else names
     wanted = set(chosen.tolist())
+    if wanted <= set(names) and any(
+        k != n and k in wanted for k, n in zip(keys, names, strict=True)
+    ):
+        raise ValueError(f"{argument} could mean positions or X's numeric names; pass a mask")
     if unknown := wanted - set(keys):
         raise ValueError(f"{argument} holds {listing(sorted(unknown, key=str))}: no such feature")
     return np.array([key in wanted for key in keys])

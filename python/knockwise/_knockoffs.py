@@ -11,13 +11,14 @@ import numpy as np
 
 from . import _core, _covariance
 from ._arguments import choice, finite_array
+from ._columns import by_name
 from ._covariance import Covariance
 from ._design import Design, Layout, build_design
 from ._problem import Features, read_features
 from ._runtime import seed_of, stream_key, thread_count
 from ._types import Floats, Rng
+from .bounds import KNOCKOFF_METHODS
 
-METHODS = ("maxent", "mvr", "sdp", "equi")
 _Model = TypeVar("_Model", bound="KnockoffModel")
 
 
@@ -59,7 +60,7 @@ class KnockoffModel(ABC):
     _fixed_x: ClassVar[bool]
 
     def __init__(self, method: str) -> None:
-        self.method = choice("method", method, METHODS)
+        self.method = choice("method", method, KNOCKOFF_METHODS)
         self._fitted: tuple[Layout, Law] | None = None
 
     @abstractmethod
@@ -121,7 +122,8 @@ class KnockoffModel(ABC):
                 f"the model was fitted to {len(layout.names) - layout.start} columns and "
                 f"{layout.start} covariates, not {len(names) - start} and {start}"
             )
-        if names != layout.names and set(names) == set(layout.names):
+        fitted = set(layout.names)
+        if any(a != b and a in fitted for a, b in zip(names, layout.names, strict=True)):
             raise ValueError("X has the fitted columns in another order")
         draws = Draws(features, layout, law, threads)
         if law.fixed_x:
@@ -177,6 +179,8 @@ class GaussianKnockoffs(KnockoffModel):
     _fixed_x = False
 
     def __init__(self, covariance: Any = None, mean: Any = None, method: str = "maxent") -> None:
+        if isinstance(covariance, str):
+            raise ValueError(f"covariance must be a matrix; did you mean method={covariance!r}?")
         super().__init__(method)
         self.covariance = covariance
         self.mean = mean
@@ -191,7 +195,7 @@ class GaussianKnockoffs(KnockoffModel):
             return layout
         width = len(layout.mean) - layout.start
         given = np.full(width, self.mean) if np.ndim(self.mean) == 0 else self.mean
-        mean = finite_array("mean", given, 1)
+        mean = finite_array("mean", by_name(given, layout.names[layout.start :], "mean"), 1)
         if len(mean) != width:
             raise ValueError(f"mean has {len(mean)} values for X's {width} columns")
         return replace(layout, mean=np.concatenate([layout.mean[: layout.start], mean]))

@@ -33,7 +33,7 @@ class LeaveOneOutTest:
     def select(
         self, *, fwer: float | None = None, fdr: float | None = None, procedure: str | None = None
     ) -> Positions:
-        """The sorted column positions in X that are selected at an error rate; by default FWER 0.05.
+        """The sorted column positions in X, selected at an error rate; by default FWER 0.05.
 
         `fwer` uses Holm's procedure. `fdr` uses Benjamini-Yekutieli's ("by"), which allows any
         dependence, or Benjamini-Hochberg's ("bh"), which finds more but isn't proven here.

@@ -22,6 +22,8 @@ class Features:
     positions: Positions
     #: The number of columns in X as it was passed.
     width: int
+    #: Each covariate's position in X, or beyond X if it was passed apart.
+    covariate_positions: Positions
 
     def stacked(self) -> Floats:
         """The covariates' columns, then X's."""
@@ -32,6 +34,11 @@ class Features:
     def column_names(self) -> list[Hashable]:
         """The feature's name for each column of `stacked`."""
         return [part.names[j] for part in (self.covariates, self.x) for j in part.feature]
+
+    def passed_order(self) -> Positions:
+        """The columns of `stacked`, in the order in which the user passed them."""
+        places = self.covariate_positions[self.covariates.feature], self.positions[self.x.feature]
+        return np.argsort(np.concatenate(places), kind="stable")
 
     def require_numeric(self) -> None:
         if self.x.categorical:
@@ -60,6 +67,7 @@ def read_features(
 ) -> Features:
     table = as_table(X, "X")
     width, others = table.shape[1], list(target or [])
+    named: list[int] = []
     given = [covariates] if isinstance(covariates, str) else covariates
     if given is None or (isinstance(given, list | tuple) and not given):
         given = np.empty((len(table), 0))
@@ -86,7 +94,8 @@ def read_features(
     if fixed.identifiers:
         name = fixed.names[fixed.identifiers[0]]
         raise ValueError(f"covariate {name!r} is an identifier: most of its values occur once")
-    return Features(x, fixed, positions, width)
+    places = np.array(named) if named else width + np.arange(len(fixed.names))
+    return Features(x, fixed, positions, width, places)
 
 
 def _are_names(given: Any, table: Any) -> bool:
@@ -112,7 +121,10 @@ def _require_same_order(table: Any, other: Any, argument: str) -> None:
     """Rows are paired by position. Where the labels pair them differently, either may be meant."""
     if not (is_pandas(table) and is_pandas(other)) or table.index.equals(other.index):
         return
-    if len(table) == len(other) and table.index.isin(other.index).all():
+    ours, theirs = table.index[table.index.isin(other.index)], other.index
+    # Row numbers overlap by chance, as when only one of the two had its index reset.
+    enough = len(ours) > (0.9 if ours.dtype.kind in "iu" else 0.5) * len(table)
+    if enough and not ours.equals(theirs[theirs.isin(ours)]):
         raise ValueError(
             f"{argument} has the row labels of X in another order; pass {argument}.loc[X.index] "
             f"to pair rows by label, or {argument}.to_numpy() to pair them by position"

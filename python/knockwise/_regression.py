@@ -18,7 +18,7 @@ from ._types import Floats, Mask, Positions
 
 @dataclass(frozen=True)
 class Moments:
-    """Of standardized columns and a response of mean square 1, with the covariates projected out."""
+    """Of standardized columns and a y of mean square 1, with the covariates projected out."""
 
     gram: Floats
     linear: Floats
@@ -154,7 +154,7 @@ class Regression:
 
     def fit(self) -> Fit:
         fit = Fit(*_core.lasso_fit(self.moments, self.penalty, self.threads))
-        self.require_room(np.count_nonzero(fit.coef))
+        self.require_room(int(np.count_nonzero(fit.coef)))
         return fit
 
     def require_room(self, df: float) -> None:
@@ -175,7 +175,7 @@ class Regression:
         return correction, tau * self.length / np.abs(self.alignment)
 
     def left_out(self, fit: Fit | None) -> tuple[Floats, Floats, bool]:
-        """Leave-one-out estimates and standard errors. Without a fit, each tunes its own penalty."""
+        """Leave-one-out estimates and standard errors. With no fit, each tunes its penalty."""
         full = None if fit is None else (fit.penalty, fit.coef)
         (score, mean_square, df), converged = _core.leave_out(
             self.moments, full, self.precision, self.report.shown.tolist(), self.threads
@@ -184,7 +184,7 @@ class Regression:
         return *self.corrections(score, mean_square, df), converged
 
     def offsets(self, coef: Floats) -> tuple[float, Floats]:
-        """The intercept and the covariates' coefficients that go with a fit, in the user's units."""
+        """The intercept and the covariates' coefficients that go with a fit, in users' units."""
         design, layout, response = self.design, self.design.layout, self.response
         fixed, x = np.hsplit(design.columns, [design.covariates])
         coef = coef * self.y_scale
@@ -197,7 +197,8 @@ class Regression:
 
 def _identified(design: Design) -> Mask:
     """The features that take no part in a linear dependence."""
-    return design.testable & (np.bincount(design.group)[design.group] == 1)
+    alone: Mask = np.bincount(design.group)[design.group] == 1
+    return design.testable & alone
 
 
 def two_sided(z: Floats) -> Floats:

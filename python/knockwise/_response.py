@@ -1,6 +1,6 @@
 """The response and its family."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,29 @@ def read_response(y: Any, rows: int, family: str, centre: bool = True) -> tuple[
     if scale[0] == 0:
         raise ValueError(f"y is constant ({labels[0]}), so no feature can explain it")
     return Response(values[:, 0], "gaussian", numbers, mean[0], scale[0]), present
+
+
+def with_light_tails(response: Response, covariates: Floats) -> tuple[Response, list[str]]:
+    """A continuous y with heavy tails becomes its normal scores, given the standardized covariates.
+
+    Model-X knockoffs allow any function of y and the covariates. Where a few rows hold most of y's
+    variance, a rare feature that meets one by chance beats its Gaussian knockoff in every draw.
+    """
+    if response.family != "gaussian":
+        return response, []
+    y = response.values
+    if covariates.size:
+        y = y - covariates @ np.linalg.lstsq(covariates, y)[0]
+    squares = y * y
+    # A normal sample's kurtosis is 3, with a variance of 24 / n.
+    if np.mean(squares**2) <= (3.5 + 3 * np.sqrt(24 / len(y))) * np.mean(squares) ** 2:
+        return response, []
+    from scipy.special import ndtri
+
+    _, level, counts = np.unique(y.round(12), return_inverse=True, return_counts=True)
+    scores = ndtri((np.cumsum(counts) - counts / 2) / len(y))[level]
+    values = _core.standardize(scores[:, None], True, 1)[0][:, 0]
+    return replace(response, values=values), ["y has heavy tails, so its ranks were used."]
 
 
 def _numbers(y: Any, rows: int) -> tuple[Floats, list[Any] | None]:

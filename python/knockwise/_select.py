@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from ._arguments import listing
 from ._design import Design, build_design
 from ._knockoffs import GaussianKnockoffs, KnockoffModel, Law
-from ._problem import Features, read_problem
+from ._problem import read_problem
+from ._response import with_light_tails
 from ._rules import choose_rule
 from ._runtime import progress_bar, seed_of, stream_key, thread_count
 from ._selection import Evidence, Selection
 from ._statistics import Run, Statistic
-from ._types import Positions, Rng
+from ._types import Rng
 
 #: A knockoff whose correlation with its original is within this of 1 can hardly lose to it.
 _NEAR_COPY = 0.02
@@ -100,6 +102,9 @@ def select(
         design = build_design(features, groups, candidates, threads)
         report(0)
         layout, law = model._centred(design.layout), model._law(design, threads)
+        if not law.fixed_x and not callable(statistic):
+            response, tamed = with_light_tails(response, design.columns[:, : design.covariates])
+            notes += tamed
         run = Run(features, response, design, layout, law, stream_key(seed), threads)
         if callable(statistic):
             found = run.custom(statistic, rule.draws, report)
@@ -117,7 +122,6 @@ def select(
         testable=design.testable,
         signs=found.signs,
         labels=design.labels,
-        hidden=_nearly_copied(features, design, law),
         rows=len(response.values),
         family=response.family,
         event=response.event,
@@ -125,12 +129,17 @@ def select(
         assumption=assumption,
         exact=law.covariance.exact,
         seed=seed,
-        notes=notes + design.notes + law.notes + found.notes,
+        notes=notes + design.notes + law.notes + found.notes + _near_copies(design, law),
     )
     return Selection(evidence, rule)
 
 
-def _nearly_copied(features: Features, design: Design, law: Law) -> Positions:
-    s = np.concatenate([block.diagonal() for block in law.blocks])
-    columns = design.layout.kept[-len(s) :][s < _NEAR_COPY]
-    return np.unique(features.x.feature[columns - design.layout.start])
+def _near_copies(design: Design, law: Law) -> list[str]:
+    s = np.concatenate([np.full(len(block), block.diagonal().max()) for block in law.blocks])
+    names = design.names[-len(s) :]
+    hidden = listing(dict.fromkeys(names[j] for j in np.flatnonzero(s < _NEAR_COPY)))
+    note = (
+        f"Other columns nearly determine {hidden}. An effect of theirs can't be pinned on one "
+        "column, and it also costs the other features power: test them as groups."
+    )
+    return [note] if hidden else []

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._arguments import listing
 from ._explain import why_empty
 from ._rules import FrequencyRule, Rule, choose_rule
 from ._text import wrap
@@ -34,8 +33,6 @@ class Evidence:
     signs: Floats
     #: The user's label for each group, if groups were given.
     labels: list[Hashable] | None
-    #: The features that their knockoffs nearly copy.
-    hidden: Positions
     rows: int
     family: str
     event: str | None
@@ -103,16 +100,7 @@ class Selection:
 
     @property
     def reason(self) -> str | None:
-        if self.names:
-            return None
-        reason, evidence = why_empty(self._rule, self.W), self._evidence
-        if len(evidence.hidden):
-            hidden = listing(evidence.names[j] for j in evidence.hidden)
-            reason += (
-                f" Other columns nearly determine {hidden}, so an effect of theirs can't be "
-                "pinned on one column; test them as groups."
-            )
-        return reason
+        return None if self.names else why_empty(self._rule, self.W)
 
     def at(
         self,

@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _core
 from ._arguments import finite_array
+from ._columns import by_name
 from ._design import Design, Layout
 from ._knockoffs import Draws, Law
 from ._problem import Features
@@ -63,6 +64,8 @@ class Run:
             first = np.where(swapped, knockoffs, x.values)
             second = np.where(swapped, x.values, knockoffs)
             w = statistic(first, second, self.response.original.copy())
+            if design.labels and np.size(w) == groups < len(of_column):
+                w = by_name(w, design.labels, "the statistic's result")
             w = finite_array("the statistic's result", w, 1)
             if len(w) == len(of_column):
                 w = np.bincount(of_column, w)

@@ -12,8 +12,12 @@ class Regression:
     X: Floats
     y: Floats
     covariance: Floats
-    #: The sorted positions of the features that matter.
-    signals: Positions
+    coef: Floats
+
+    @property
+    def signals(self) -> Positions:
+        """The sorted positions of the features that matter."""
+        return np.flatnonzero(self.coef)
 
 
 def autoregressive_regression(
@@ -30,4 +34,4 @@ def autoregressive_regression(
     y = 1.0 * (eta > generator.logistic(size=n)) if binary else eta + generator.standard_normal(n)
     by_lag = rho ** np.abs(np.arange(1 - p, p))
     covariance = np.lib.stride_tricks.sliding_window_view(by_lag, p)[::-1]
-    return Regression(X, y, covariance, where)
+    return Regression(X, y, covariance, np.bincount(where, effects, p).astype(float))

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 #: The header must be among the first lines, and the number format shows in those after it.
 _HEAD = 50
+#: "None" isn't among them, since it is a usual level of a factor.
+_MISSING = ["", ".", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"]
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ def read_table(path: Path, target: str) -> pd.DataFrame:
             decimal=_decimal_mark(header),
             header=None,
             names=range(len(names) + 1),
+            na_values=_MISSING,
+            keep_default_na=False,
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,

@@ -135,9 +135,13 @@ class LassoTheory:
         return np.asarray(ndtr(z - half) + ndtr(-z - half))
 
     def __repr__(self) -> str:
-        lines = [f"The Lasso at penalty {self.penalty:.4g}" + ", NOT CONVERGED" * (not self.converged)]
+        lines = [
+            f"The Lasso at penalty {self.penalty:.4g}" + ", NOT CONVERGED" * (not self.converged)
+        ]
         for name, error in self.errors.items():
-            lines.append(f"  {name:<20}{getattr(self, name):>10.4g}" + f" +- {error:.2g}" * (error > 0))
+            lines.append(
+                f"  {name:<20}{getattr(self, name):>10.4g}" + f" +- {error:.2g}" * (error > 0)
+            )
         return "\n".join(lines)
 
 
@@ -221,7 +225,7 @@ def lasso_theory(
     penalty
         As in `lasso_path`. A list, or None for a default one, gives a `LassoTheoryPath`.
     samples
-        The number of Monte Carlo samples; by default 100,000 / p, between 50 and 5,000. Unless it is
+        The number of Monte Carlo samples; by default 100,000 / p, from 50 to 5,000. Unless it is
         given, a diagonal covariance uses the closed form.
     rng, threads
         As in `select`, but the seed is 0 by default.
@@ -248,7 +252,7 @@ def lasso_theory(
         equations = Equations(sigma, value, n)
         point = equations.bracketed(diagonal.risk_and_size, 1e-12 if model is diagonal else 1e-3)
         if model is diagonal:
-            estimates = diagonal.draw(*np.exp(point), normal)
+            estimates = diagonal.draw(np.exp(point[0]), np.exp(point[1]), normal)
             solution = Solution(point, estimates, [], np.zeros((2, 1)), converged=True)
         else:
             # The correlations shift the solution by about as much as at the penalty before.

@@ -16,6 +16,7 @@ from ._types import Floats
 
 __all__ = ["Plan", "gamma", "kfwer", "kfwer_paper", "plan"]
 
+KNOCKOFF_METHODS = ("maxent", "mvr", "sdp", "equi")
 DEFAULT_DRAWS = 31
 MAX_DRAWS = 20_000
 _ONE = Fraction(1)
@@ -90,6 +91,8 @@ class Plan:
     v: Fraction
     #: The k of the k-FWER, or None for the PFER.
     k: int | None = None
+    #: Whether the draws are too alike for a gamma under 1 to hold.
+    alike: bool = False
 
     @property
     def threshold(self) -> float:
@@ -108,7 +111,7 @@ class Plan:
         if self.draws == 1:
             return self.unconditional_bound
         factor = _monotone_gamma(self.draws, self.count)
-        pfer = self.v * (factor if self.v == 1 else max(factor, _ONE))
+        pfer = self.v * (factor if self.v == 1 and not self.alike else max(factor, _ONE))
         return min(float(pfer / (2 * (self.k or 1) - 1)), self.unconditional_bound)
 
     @property
@@ -143,6 +146,7 @@ def plan(
     never with the knockoff methods "sdp" and "equi", since it is known to fail elsewhere.
     """
     only_one(pfer=pfer, fwer=fwer)
+    alike = choice("method", method, KNOCKOFF_METHODS) in ("sdp", "equi")
     order = _size("k", k)
     draws = None if draws is None else _draws(draws)
     eta = None if threshold is None else positive("threshold", threshold, 1)
@@ -161,14 +165,15 @@ def plan(
         # A non-increasing law of V gives P(V >= k) <= E[V] / (2k - 1), and is plausible up to k/2.
         target = min((2 * order - 1) * alpha, Fraction(order, 2))
         goal = f"fwer={float(alpha):g}" + (f" with k={k}" if k > 1 else "")
-    if target < 1 and method in ("sdp", "equi"):
+    if target < 1 and alike:
         raise ValueError(
             f"{goal} relies on the draws differing, and with method={method!r} they are too alike; "
             "use method='maxent' or 'mvr'"
         )
     draws, count = _draws_and_count(target, draws, eta, goal)
     v = max(_ONE, target / max(_monotone_gamma(draws, count), _ONE))
-    return Plan(draws, count, Fraction(math.floor(v * draws), draws), None if fwer is None else k)
+    v = Fraction(math.floor(v * draws), draws)
+    return Plan(draws, count, v, None if fwer is None else k, alike)
 
 
 def _draws_and_count(

@@ -31,8 +31,8 @@ pub(super) fn fit(
         for start in (0..size).step_by(BATCH) {
             checkpoint()?;
             let end = size.min(start + BATCH);
-            for j in start..end {
-                movement += update_column(covariance, &graph[j], start, j)?;
+            for (j, neighbours) in (start..end).zip(&graph[start..]) {
+                movement += update_column(covariance, neighbours, start, j)?;
             }
             for k in (0..start).chain(end..size) {
                 for j in start..end {

@@ -39,8 +39,11 @@ pub fn dependent_columns(correlation: MatRef<'_, f64>, samples: usize) -> Result
         }
     }
     let window = if kept.len() + 2 <= samples { kept.len() } else { WINDOW.min(samples / 2) };
+    if window <= 2 {
+        return Ok(found);
+    }
     let mut start = 0;
-    while window > 2 {
+    loop {
         let end = kept.len().min(start + window);
         let last = end == kept.len();
         for dependence in dependent_among(correlation, &kept[start..end])? {
