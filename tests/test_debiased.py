@@ -35,6 +35,9 @@ def test_each_method_equals_its_formula_on_scikit_learns_lasso():
         _, r, df = residual(np.delete(X, j, axis=1), y, 0.4)
         assert d.coef[j] == pytest.approx(omega[j] @ X.T @ r / (59 - df), abs=0.01 * d.stderr[j])
         assert d.stderr[j] == pytest.approx(np.sqrt(r @ r * omega[j, j]) / (59 - df), rel=1e-3)
+        ends = d.conf_int(0.9)[j]
+        deviation = np.sqrt(d.stderr[j] ** 2 + ends**2 / (59 - df))
+        assert (ends - d.coef[j]) / deviation == pytest.approx([-1.645, 1.645], rel=1e-2)
 
 
 @pytest.mark.parametrize("given", [True, False])
@@ -56,11 +59,11 @@ def test_intervals_cover_and_classical_ones_do_not(given):
 
 @pytest.mark.parametrize("penalty", [0.2, None])
 def test_a_nulls_p_values_are_uniform_at_30_rows(penalty):
-    covariance, rng = autoregressive(41, 0.7), np.random.default_rng(0)
+    covariance, rng = autoregressive(41, 0.9), np.random.default_rng(0)
     pvalues = {True: [], False: []}
     for _ in range(600):
         X = gaussian_rows(rng, 30, covariance)
-        y = X[:, [0, 4, 6]].sum(axis=1) ** 3 / 10 + rng.standard_normal(30)
+        y = X[:, [4, 6]].sum(axis=1) ** 3 / 4 + rng.standard_normal(30)
         for right, found in pvalues.items():
             options = {"covariates": X[:, 40], "penalty": penalty, "coordinates": [5]}
             given = covariance if right else np.eye(41)
@@ -112,7 +115,9 @@ def test_units_covariates_and_threads_change_nothing_else():
     y = (data.y + V @ [50, -3]) * 1e-4 + 7
     other = kw.debiased_lasso(data.X * units + 5, y, covariates=V, method="loo", threads=1)
     np.testing.assert_allclose(other.conf_int() * units[:, None] * 1e4, plain.conf_int(), atol=5e-3)
-    np.testing.assert_allclose(other.covariate_coef * 1e4, plain.covariate_coef + np.array([50, -3]))
+    np.testing.assert_allclose(
+        other.covariate_coef * 1e4, plain.covariate_coef + np.array([50, -3])
+    )
     threaded = kw.debiased_lasso(data.X, data.y, covariates=V, method="loo", threads=3)
     np.testing.assert_array_equal(threaded.conf_int(), plain.conf_int())
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import astuple
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -92,14 +93,15 @@ class DebiasedLasso:
         self.tau = float(regression.y_scale * noise / self.zeta)
 
         if method == "loo":
-            estimate, stderr, converged = regression.left_out(self._fit)
+            estimate, stderr, spread, converged = astuple(regression.left_out(self._fit))
         else:
             score = product(regression.precision, slope, regression.threads)[report.shown]
             df = self.df if method == "dof" else 0
             correction, stderr = regression.corrections(score, mean_square, df)
-            estimate, converged = coef[report.shown] + correction, True
+            estimate, spread, converged = coef[report.shown] + correction, 0 * stderr, True
         self.coef = report.by_feature(estimate * report.unit[report.shown])
         self.stderr = report.by_feature(stderr * report.unit[report.shown])
+        self._spread = report.by_feature(spread)
         self.pvalues = two_sided(self.coef / self.stderr)
         self.names, self.penalty = report.names, self._fit.penalty * regression.penalty_unit
         self.lasso_coef = np.zeros(len(report.names))
@@ -110,8 +112,14 @@ class DebiasedLasso:
 
     def conf_int(self, level: float = 0.95) -> Floats:
         """The lower and upper ends, a row for each feature."""
-        half = critical_value(float(probability("level", level))) * self.stderr
-        return np.column_stack([self.coef - half, self.coef + half])
+        z = critical_value(float(probability("level", level)))
+        # All t with (coef - t)^2 <= z^2 (stderr^2 + spread t^2), or the whole line.
+        room = 1 - z * z * self._spread
+        bounded = np.where(room <= 0, np.nan, room)
+        half = z * np.sqrt(bounded * self.stderr**2 + self._spread * self.coef**2)
+        ends = np.column_stack([self.coef - half, self.coef + half]) / bounded[:, None]
+        ends[room <= 0] = -np.inf, np.inf
+        return ends
 
     @cached_property
     def test(self) -> LeaveOneOutTest:

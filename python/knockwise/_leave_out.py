@@ -72,15 +72,15 @@ def leave_one_out_test(
 
 
 def run_test(regression: Regression, fit: Fit | None) -> LeaveOneOutTest:
-    estimate, stderr, converged = regression.left_out(fit)
+    left = regression.left_out(fit)
     report, covariance = regression.report, regression.covariance
-    statistic = report.by_feature(estimate / stderr)
+    statistic = report.by_feature(left.estimate / left.stderr)
     return LeaveOneOutTest(
         statistic=statistic,
         pvalues=two_sided(statistic),
         names=report.names,
         positions=report.positions,
-        exact=covariance.exact and converged,
+        exact=covariance.exact and left.converged,
         assumption=covariance.assumption,
-        notes=report.notes + [UNCONVERGED] * (not converged),
+        notes=report.notes + [UNCONVERGED] * (not left.converged),
     )

@@ -37,6 +37,17 @@ class Fit:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """For each shown column, from the Lasso without it."""
+
+    estimate: Floats
+    #: If its coefficient is 0. Otherwise the variance is greater by `spread` times its square.
+    stderr: Floats
+    spread: Floats
+    converged: bool
+
+
+@dataclass(frozen=True)
 class Report:
     """How the design's columns appear to the user."""
 
@@ -142,7 +153,7 @@ class Regression:
             precision = None
         if precision is None or np.max(np.diag(precision) * np.diag(covariance.matrix)) > 1e11:
             raise _covariance.not_positive_definite(covariance.matrix, design.names)
-        self.covariance = covariance
+        self.covariance, self.is_estimated = covariance, given is None
         self.precision = contiguous(precision[design.covariates :, design.covariates :])
         if given is None:
             z = product(x, self.precision[:, shown], self.threads)
@@ -174,14 +185,17 @@ class Regression:
         correction = self.rows * score / (zeta * self.alignment)
         return correction, tau * self.length / np.abs(self.alignment)
 
-    def left_out(self, fit: Fit | None) -> tuple[Floats, Floats, bool]:
-        """Leave-one-out estimates and standard errors. With no fit, each tunes its penalty."""
+    def left_out(self, fit: Fit | None) -> LeftOut:
+        """With no fit, each column tunes its own penalty."""
         full = None if fit is None else (fit.penalty, fit.coef)
         (score, mean_square, df), converged = _core.leave_out(
             self.moments, full, self.precision, self.report.shown.tolist(), self.threads
         )
         self.require_room(df.max(initial=0))
-        return *self.corrections(score, mean_square, df), converged
+        # The coefficient enters the estimate through a chi-squared on n - df degrees of freedom,
+        # over its mean. Half of that variance shows in |r|. Dividing by z'x takes away 2 / n.
+        spread = 1 / (self.moments.samples - df) - 2 / self.moments.samples * self.is_estimated
+        return LeftOut(*self.corrections(score, mean_square, df), spread.clip(0), converged)
 
     def offsets(self, coef: Floats) -> tuple[float, Floats]:
         """The intercept and the covariates' coefficients that go with a fit, in users' units."""
