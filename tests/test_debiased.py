@@ -157,3 +157,10 @@ def test_infer_writes_what_python_returns(tmp_path):
     written, d = pd.read_csv(out), kw.debiased_lasso(data.X, data.y)
     np.testing.assert_allclose(written[["lower", "upper"]], d.conf_int(0.9), atol=1e-6)
     np.testing.assert_array_equal(np.flatnonzero(written.selected), d.select(fdr=0.1))
+
+
+def test_the_tuned_penalty_waits_for_correlated_columns_of_opposite_sign():
+    for seed in range(10):
+        X, noise = np.split(np.random.default_rng(seed).standard_normal((300, 51)), [50], axis=1)
+        X[:, 1] = 0.99 * X[:, 0] + 0.14 * X[:, 1]
+        assert kw.debiased_lasso(X, 20 * (X[:, 0] - X[:, 1]) + noise[:, 0]).tau < 1.3

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from problems import autoregressive, gaussian_rows
 from scipy.integrate import quad
@@ -113,3 +114,11 @@ def test_a_failure_to_converge_is_reported(monkeypatch):
 def test_bad_arguments_are_named(change, message):
     with pytest.raises(ValueError, match=message):
         kw.lasso_theory(COEF, **SETTING | change)
+
+
+def test_the_default_penalties_suit_mixed_units_and_labels_are_matched():
+    names = list("abcdefghij")
+    coef, variances = pd.Series([1.0] * 3 + [0] * 7, names), pd.Series([1.0] * 9 + [1e6], names)
+    best = kw.lasso_theory(coef, variances[::-1], n=100, noise_sd=1).best
+    assert best.prediction_risk < 0.12
+    assert best.stderr[9] == pytest.approx(best.stderr[0] / 1e3)

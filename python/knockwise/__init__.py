@@ -1,6 +1,7 @@
 """Which features really matter, with a stated error rate and the same answer on every run."""
 
 from . import bounds
+from ._adaptive import AdaptiveSelection, adaptive_filter
 from ._debiased import DebiasedLasso, debiased_lasso
 from ._filters import knockoff_filter
 from ._guarantee import Guarantee
@@ -12,6 +13,7 @@ from ._selection import Selection
 from ._theory import LassoTheory, LassoTheoryPath, lasso_theory
 
 __all__ = [
+    "AdaptiveSelection",
     "DebiasedLasso",
     "FixedXKnockoffs",
     "GaussianKnockoffs",
@@ -21,6 +23,7 @@ __all__ = [
     "LassoTheoryPath",
     "LeaveOneOutTest",
     "Selection",
+    "adaptive_filter",
     "bounds",
     "debiased_lasso",
     "knockoff_filter",

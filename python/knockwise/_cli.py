@@ -14,9 +14,9 @@ from ._debiased import METHODS, debiased_lasso
 from ._knockoffs import FixedXKnockoffs, GaussianKnockoffs
 from ._response import FAMILIES
 from ._rules import AGGREGATES
-from ._select import select
+from ._select import STATISTICS, select
 from ._synthetic import autoregressive_regression
-from ._tables import column_named, read_table, write_table
+from ._tables import column_named, read_rows_named, read_table, write_table
 from ._text import wrap
 from .bounds import KNOCKOFF_METHODS
 
@@ -30,7 +30,8 @@ _seed = click.option(
 _threads = click.option("--threads", type=int, help="By default all cores.")
 
 
-_table = click.argument("table", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_table = click.argument("table", type=_FILE)
 _covariate = click.option(
     "--covariate", multiple=True, help="A column to adjust for, not test. Repeatable."
 )
@@ -42,14 +43,18 @@ _out = click.option(
 )
 
 
-def _read(
-    table: Path, target: str, covariate: tuple[str, ...], drop: tuple[str, ...], out: Path | None
-) -> dict[str, Any]:
-    """X, y and the covariates. Fails before any work is done if the output can't be written."""
+def _check_output(out: Path | None, *inputs: Path | None) -> None:
+    """Fails before any work is done."""
     if out is not None and not out.parent.is_dir():
         raise ValueError(f"the folder of --out, {out.parent}, doesn't exist")
-    if out is not None and out.exists() and out.samefile(table):
-        raise ValueError("--out would overwrite the table")
+    if out is not None and out.exists() and any(out.samefile(path) for path in inputs if path):
+        raise ValueError("--out would overwrite a table that is read")
+
+
+def _read(
+    table: Path, target: str, covariate: tuple[str, ...], drop: tuple[str, ...]
+) -> dict[str, Any]:
+    """X, y and the covariates."""
     frame = read_table(table, target)
     names = list(frame.columns)
     return {
@@ -107,6 +112,12 @@ def demo(seed: int, threads: int | None) -> None:
 @click.option("--threshold", type=float, help="The share of draws that must pick a feature.")
 @click.option("--aggregate", type=click.Choice(AGGREGATES), default="e_values", help="For --fdr.")
 @click.option("--family", type=click.Choice(FAMILIES), default="auto", help="The kind of target.")
+@click.option("--statistic", type=click.Choice(STATISTICS), default="auto", help="The statistic W.")
+@click.option(
+    "--side-info",
+    type=_FILE,
+    help="A table of what was known beforehand: a row for each feature, with its name.",
+)
 @_covariate
 @_drop
 @click.option("--fixed-x", is_flag=True, help="Use fixed-X knockoffs, not Gaussian ones.")
@@ -123,6 +134,7 @@ def select_command(
     drop: tuple[str, ...],
     fixed_x: bool,
     method: str,
+    side_info: Path | None,
     out: Path | None,
     seed: int,
     **options: Any,
@@ -135,10 +147,14 @@ def select_command(
     Examples:
       knockwise select table.csv --target Y
       knockwise select table.csv --target Y --fdr 0.1 --covariate age --out found.csv
+      knockwise select table.csv --target Y --fdr 0.1 --side-info earlier_study.csv
     """
     with _one_line_errors():
+        _check_output(out, table, side_info)
+        data = _read(table, target, covariate, drop)
         result = select(
-            **_read(table, target, covariate, drop, out),
+            **data,
+            side_info=side_info and read_rows_named(side_info, list(data["X"].columns)),
             knockoffs=(FixedXKnockoffs if fixed_x else GaussianKnockoffs)(method=method),
             rng=seed,
             **options,
@@ -183,7 +199,8 @@ def infer(
     with _one_line_errors():
         if procedure and fdr is None:
             raise ValueError("--procedure needs --fdr")
-        result = debiased_lasso(**_read(table, target, covariate, drop, out), **options)
+        _check_output(out, table)
+        result = debiased_lasso(**_read(table, target, covariate, drop), **options)
         frame, text = result.to_frame(level), result.summary(40, level)
         if fwer is not None or fdr is not None:
             selected = result.select(fwer=fwer, fdr=fdr, procedure=procedure)

@@ -50,7 +50,7 @@ def by_name(values: Any, names: Sequence[Hashable], argument: str) -> Any:
     return values.loc[list(names)]
 
 
-def as_table(data: Any, what: str) -> Any:
+def as_table(data: Any, what: str, row: str = "sample") -> Any:
     """A data frame or a two-dimensional array."""
     if is_pandas(data):
         return data.to_frame() if data.ndim == 1 else data
@@ -61,7 +61,7 @@ def as_table(data: Any, what: str) -> Any:
     except ValueError:
         raise ValueError(f"the rows of {what} differ in length") from None
     if array.ndim != 2:
-        raise ValueError(f"{what} must have a row for each sample, not the shape {array.shape}")
+        raise ValueError(f"{what} must have a row for each {row}, not the shape {array.shape}")
     if array.dtype.kind in "biuf" and not hasattr(data, "columns"):
         return array
     import pandas as pd

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import final
 
+from ._basis import Basis
 from ._design import Design
 from ._knockoffs import Law
 from ._regression import Moments
 from ._response import Response
-from ._types import Floats
+from ._types import Floats, Positions
 
 __all__ = [
     "NotPositiveDefinite",
@@ -18,15 +19,17 @@ __all__ = [
     "dependent_columns",
     "e_value_stop",
     "estimate_correlation",
+    "examine",
     "inverse",
     "knockoff_plus",
     "lasso_batch",
     "lasso_fit",
     "lasso_path",
-    "lasso_statistics",
     "leave_out",
     "product",
+    "sign_model",
     "standardize",
+    "statistics",
     "swaps",
     "v_knockoffs",
 ]
@@ -61,18 +64,21 @@ def lasso_path(
     tolerance: float,
     threads: int,
 ) -> tuple[Floats, Floats, list[bool]]: ...
-def lasso_statistics(
+def statistics(
     design: Design,
     response: Response,
     law: Law,
+    basis: Basis | None,
     seed: int,
     draws: int,
     report: Callable[[int], object],
     threads: int,
-) -> tuple[Floats, Floats, int]: ...
+) -> tuple[Floats, Floats, Floats, int]: ...
 def knockoff_plus(w: Floats, numerator: int, denominator: int) -> list[int]: ...
 def e_value_stop(w: Floats, numerator: int, denominator: int) -> tuple[list[int], int]: ...
 def v_knockoffs(w: Floats, v: int) -> list[int]: ...
+def sign_model(w: Floats, basis: Basis, side: int | None) -> tuple[Positions, Floats]: ...
+def examine(w: Floats, share: float, promise: Callable[[Floats], Floats]) -> Positions: ...
 def cholesky(matrix: Floats, threads: int) -> Floats: ...
 def lasso_batch(
     gram: Floats, linear: Floats, weights: Floats, penalty: float, start: Floats, threads: int

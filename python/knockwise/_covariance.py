@@ -72,15 +72,22 @@ def given(covariance: Any, design: Design, threads: int) -> Covariance:
     return Covariance(_with_covariates(matrix, design, threads), assumption, False, note)
 
 
+def covariance_by_name(covariance: Any, names: Sequence[Hashable]) -> Any:
+    """`by_name` along both axes. The rows of a square frame may be left unlabelled."""
+    if is_pandas(covariance) and covariance.ndim == 2:
+        if len(covariance) == covariance.shape[1] and set(covariance.index) != set(covariance):
+            covariance = covariance.set_axis(covariance.columns)
+        covariance = by_name(covariance, names, "covariance").T
+    return by_name(covariance, names, "covariance")
+
+
 def _checked(covariance: Any, layout: Layout) -> Floats:
     width = len(layout.mean) - layout.start
     if is_pandas(covariance) and covariance.ndim == 2:
         names = [layout.names[j] for j in layout.passed]
         if not set(names) <= set(covariance.columns):
             names = layout.names[layout.start :]
-        if len(covariance) == covariance.shape[1] and set(covariance.index) != set(covariance):
-            covariance = covariance.set_axis(covariance.columns)
-        covariance = by_name(by_name(covariance, names, "covariance").T, names, "covariance")
+        covariance = covariance_by_name(covariance, names)
     matrix = finite_array("covariance", covariance, 2)
     if matrix.shape not in ((width, width), (len(layout.mean),) * 2):
         raise ValueError(f"covariance must be {width} x {width} like X, not {matrix.shape}")

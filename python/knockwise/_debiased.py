@@ -107,7 +107,7 @@ class DebiasedLasso:
         self.lasso_coef = np.zeros(len(report.names))
         self.lasso_coef[report.feature] = coef * report.unit
         self.intercept, self.covariate_coef = regression.offsets(coef)
-        self.assumption = f"y is linear in X, and {regression.covariance.assumption}"
+        self.assumption = f"y is linear in X with constant noise, and {regression.assumption}"
         self.notes = report.notes + [UNCONVERGED] * (not (converged and self._fit.converged))
 
     def conf_int(self, level: float = 0.95) -> Floats:
@@ -156,7 +156,9 @@ class DebiasedLasso:
         titles = "coef", "stderr", "lower", "upper", "p-value"
         lines = [f"  {'feature':<{width}}" + "".join(f"{title:>11}" for title in titles)]
         for j in order[:rows]:
-            cells = "".join(f"{x:>11.4g}" for x in (self.coef[j], self.stderr[j], *ends[j]))
+            digits = int(np.clip(3 + np.log10(abs(self.coef[j]) / self.stderr[j] + 1), 4, 8))
+            coef, lower, upper = (f" {x:>10.{digits}g}" for x in (self.coef[j], *ends[j]))
+            cells = f"{coef} {self.stderr[j]:>10.4g}{lower}{upper}"
             lines.append(f"  {self.names[j]!s:<{width}}{cells}{self.pvalues[j]:>11.2g}")
         if rows is not None and len(order) > rows:
             lines.append(f"  ... and {len(order) - rows} more")

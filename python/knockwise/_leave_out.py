@@ -17,9 +17,9 @@ UNCONVERGED = "The Lasso missed its tolerance, so these figures may be inaccurat
 
 @dataclass(frozen=True)
 class LeaveOneOutTest:
-    """For each feature, a test that its coefficient is 0. Untested features have NaN."""
+    """For each feature, a test that y doesn't depend on it, given the others. Untested have NaN."""
 
-    #: Standard normal where the coefficient is 0.
+    #: Standard normal for a null feature.
     statistic: Floats = field(repr=False)
     pvalues: Floats = field(repr=False)
     names: list[Hashable] = field(repr=False)
@@ -81,6 +81,6 @@ def run_test(regression: Regression, fit: Fit | None) -> LeaveOneOutTest:
         names=report.names,
         positions=report.positions,
         exact=covariance.exact and left.converged,
-        assumption=covariance.assumption,
+        assumption=regression.assumption + "; the penalty was chosen without X" * (fit is not None),
         notes=report.notes + [UNCONVERGED] * (not left.converged),
     )

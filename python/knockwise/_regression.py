@@ -90,12 +90,15 @@ class Regression:
         if penalty is not None:
             positive_number("penalty", penalty)
         self.threads = thread_count(threads)
-        features, response, notes = read_problem(X, y, covariates, "auto", centre=intercept)
-        if response.family != "gaussian":
+        features, response, notes = read_problem(X, y, covariates, "gaussian", centre=intercept)
+        distinct = len(np.unique(response.original))
+        if distinct == 2:
             raise ValueError(
                 "y has two values, and these intervals need a continuous y; "
                 "`select` works with a binary one"
             )
+        if distinct <= min(5, len(response.values) / 4):
+            notes.append(f"y has only {distinct} values. They were taken as amounts, not classes.")
         features.require_numeric()
         wanted = candidate_mask(coordinates, features, "coordinates")
         design = build_design(features, None, None, self.threads, centre=bool(intercept))
@@ -127,6 +130,8 @@ class Regression:
         shown = np.flatnonzero((identified & wanted)[feature])
         self._directions(covariance, x, shown)
         notes += [self.covariance.note] if self.covariance.note else []
+        centred = "" if intercept else "; X has mean 0"
+        self.assumption = self.covariance.assumption + centred
         self.report = Report(
             features.x.names, features.positions, feature, self.y_scale / scale, shown, notes
         )
@@ -165,16 +170,13 @@ class Regression:
 
     def fit(self) -> Fit:
         fit = Fit(*_core.lasso_fit(self.moments, self.penalty, self.threads))
-        self.require_room(int(np.count_nonzero(fit.coef)))
-        return fit
-
-    def require_room(self, df: float) -> None:
-        if df >= self.moments.samples:
+        if (df := np.count_nonzero(fit.coef)) >= self.moments.samples:
             raise ValueError(
-                f"at this penalty the Lasso's degrees of freedom ({df:.0f}) reach the "
+                f"at this penalty the Lasso's degrees of freedom ({df}) reach the "
                 f"{self.moments.samples} that the rows allow, which leaves none to estimate the "
                 "noise; use a larger penalty, or leave it unset"
             )
+        return fit
 
     def corrections(
         self, score: Floats, mean_square: Floats | float, df: Floats | float
@@ -191,7 +193,8 @@ class Regression:
         (score, mean_square, df), converged = _core.leave_out(
             self.moments, full, self.precision, self.report.shown.tolist(), self.threads
         )
-        self.require_room(df.max(initial=0))
+        # The test statistic doesn't depend on df.
+        df = np.minimum(df, self.moments.samples - 1)
         # The coefficient enters the estimate through a chi-squared on n - df degrees of freedom,
         # over its mean. Half of that variance shows in |r|. Dividing by z'x takes away 2 / n.
         spread = 1 / (self.moments.samples - df) - 2 / self.moments.samples * self.is_estimated

@@ -44,7 +44,7 @@ def read_response(y: Any, rows: int, family: str, centre: bool = True) -> tuple[
     if len(distinct) > 2 and (levels is not None or family == "binomial"):
         raise ValueError(
             f"y has {len(distinct)} classes ({listing(labels[:8])}); "
-            "it must be continuous or have two classes"
+            f"it must be continuous{' or have two classes' * (family != 'gaussian')}"
         )
     if len(distinct) == 2 and family != "gaussian":
         event = 0 if labels[1].casefold() == "control" else 1

@@ -12,9 +12,12 @@ from ._response import with_light_tails
 from ._rules import choose_rule
 from ._runtime import progress_bar, seed_of, stream_key, thread_count
 from ._selection import Evidence, Selection
-from ._statistics import Run, Statistic
+from ._side_info import SideInfo, for_groups
+from ._sign_models import side_basis
+from ._statistics import Report, Run, Statistic, Statistics
 from ._types import Rng
 
+STATISTICS = ("auto", "lasso", "spike_slab")
 #: A knockoff whose correlation with its original is within this of 1 can hardly lose to it.
 _NEAR_COPY = 0.02
 
@@ -36,6 +39,7 @@ def select(
     groups: Any = None,
     candidates: Any = None,
     covariates: Any = None,
+    side_info: Any = None,
     rng: Rng = None,
     threads: int | None = None,
     progress: bool | None = None,
@@ -54,8 +58,9 @@ def select(
     knockoffs
         `GaussianKnockoffs()`, the default, or `FixedXKnockoffs()`. Only its settings are read.
     statistic
-        "lasso" (which "auto" means), or a function `f(X, Xk, y)` that returns a value for each
-        column or each group, large where the column of X beats that of Xk.
+        "spike_slab", "lasso", or a function `f(X, Xk, y)` that returns a value for each column or
+        each group, large where the column of X beats that of Xk. "auto" is "spike_slab", but
+        "lasso" for a binary y without side information.
     family
         "gaussian", "binomial", or "auto": binomial if y has two values.
     draws, threshold
@@ -71,6 +76,9 @@ def select(
         They must have been chosen without this y.
     covariates
         Columns to adjust for and never test: an array, a data frame, or names of columns of X.
+    side_info
+        What was known of the features before this y, as a value or a row for each feature or each
+        group: numbers or categories, with any missing. A Series or data frame is matched by name.
     rng
         An int, a `numpy.random.Generator`, or None for a fresh seed.
     threads
@@ -83,8 +91,9 @@ def select(
         raise ValueError(
             f"knockoffs must be GaussianKnockoffs() or FixedXKnockoffs(), not {model!r}"
         )
-    if not callable(statistic) and statistic not in ("auto", "lasso"):
-        raise ValueError(f"statistic must be 'auto', 'lasso' or f(X, Xk, y), not {statistic!r}")
+    if not callable(statistic) and statistic not in STATISTICS:
+        names = listing(map(repr, STATISTICS))
+        raise ValueError(f"statistic must be {names} or f(X, Xk, y), not {statistic!r}")
     rule = choose_rule(
         pfer=pfer,
         fdr=fdr,
@@ -100,22 +109,22 @@ def select(
 
     with progress_bar(rule.draws, progress) as report:
         design = build_design(features, groups, candidates, threads)
+        side = SideInfo([], []) if side_info is None else for_groups(side_info, features, design)
         report(0)
         layout, law = model._centred(design.layout), model._law(design, threads)
         if not law.fixed_x and not callable(statistic):
             response, tamed = with_light_tails(response, design.columns[:, : design.covariates])
             notes += tamed
         run = Run(features, response, design, layout, law, stream_key(seed), threads)
-        if callable(statistic):
-            found = run.custom(statistic, rule.draws, report)
-        else:
-            found = run.lasso(rule.draws, report)
+        found = _statistics(run, statistic, side, rule.draws, report)
 
     assumption = law.covariance.assumption
     if law.fixed_x and response.family == "gaussian" and not callable(statistic):
         assumption = f"y is linear in X with independent Gaussian noise, or if {assumption}"
     evidence = Evidence(
         W=found.W,
+        ranked=found.ranked,
+        prior=None if side_info is None else found.prior,
         names=features.x.names,
         positions=features.positions,
         group=design.group,
@@ -129,9 +138,29 @@ def select(
         assumption=assumption,
         exact=law.covariance.exact,
         seed=seed,
-        notes=notes + design.notes + law.notes + found.notes + _near_copies(design, law),
+        notes=notes
+        + design.notes
+        + side.notes
+        + law.notes
+        + found.notes
+        + _near_copies(design, law),
     )
     return Selection(evidence, rule)
+
+
+def _statistics(
+    run: Run, statistic: str | Statistic, side: SideInfo, draws: int, report: Report
+) -> Statistics:
+    """Side information enters the spike-and-slab prior, or else the order of the filter."""
+    basis = side_basis(len(run.design.tested), side.variables)
+    logistic = run.response.family == "binomial" and not side.variables
+    if callable(statistic):
+        found = run.custom(statistic, draws, report)
+    elif statistic == "lasso" or (statistic == "auto" and logistic):
+        found = run.lasso(draws, report)
+    else:
+        return run.spike_slab(basis, draws, report)
+    return run.reordered(found, basis) if side.variables else found
 
 
 def _near_copies(design: Design, law: Law) -> list[str]:

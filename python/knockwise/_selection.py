@@ -23,8 +23,11 @@ _SHOWN = 40
 class Evidence:
     """All that a run found before any rule was applied."""
 
-    #: Draws by groups.
+    #: Draws by groups: the statistics, and their signs in the order that the rules follow.
     W: Floats
+    ranked: Floats
+    #: For each group, if there was side information.
+    prior: Floats | None
     #: For each feature.
     names: list[Hashable]
     positions: Positions
@@ -63,6 +66,8 @@ class Selection:
         For each group, the share of draws that picked it.
     e_values
         For each group, its average e-value. None unless the error rate is the FDR.
+    prior
+        For each group, the chance of a signal that was learnt from `side_info`. None without it.
     guarantee
         What is bounded, by how much, and on what assumption.
     reason
@@ -78,7 +83,7 @@ class Selection:
     """
 
     def __init__(self, evidence: Evidence, rule: Rule) -> None:
-        outcome = rule.apply(evidence.W)
+        outcome = rule.apply(evidence.ranked)
         self._evidence, self._rule = evidence, rule
         self._chosen = outcome.selected[evidence.group] & evidence.testable
         self._grouped = evidence.W.shape[1] < len(evidence.names)
@@ -89,7 +94,7 @@ class Selection:
         unit = "group" if self._grouped else "feature"
         self.guarantee = rule.guarantee(unit, evidence.assumption, evidence.exact)
         self.notes, self.family, self.seed = evidence.notes, evidence.family, evidence.seed
-        self.draws = rule.draws
+        self.draws, self.prior = rule.draws, evidence.prior
         self.threshold = rule.plan.threshold if isinstance(rule, FrequencyRule) else None
 
     @property
@@ -100,7 +105,7 @@ class Selection:
 
     @property
     def reason(self) -> str | None:
-        return None if self.names else why_empty(self._rule, self.W)
+        return None if self.names else why_empty(self._rule, self._evidence.ranked)
 
     def at(
         self,
@@ -141,6 +146,8 @@ class Selection:
         }
         if self.e_values is not None:
             columns["e_value"] = self.e_values[group]
+        if self.prior is not None:
+            columns["prior"] = self.prior[group]
         return pd.DataFrame(columns, index=evidence.positions)
 
     def summary(self, rows: int | None = _SHOWN) -> str:

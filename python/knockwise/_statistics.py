@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _core
 from ._arguments import finite_array
+from ._basis import Basis
 from ._columns import by_name
 from ._design import Design, Layout
 from ._knockoffs import Draws, Law
@@ -23,7 +24,11 @@ Report = Callable[[int], object]
 class Statistics:
     #: Draws by groups, with zeros for the groups that aren't tested.
     W: Floats
-    #: For each feature: +1, -1, or 0 where the Lasso gives no direction.
+    #: What the rules read: W, or its signs with the adaptive filter's order as magnitudes.
+    ranked: Floats
+    #: For each group, the learnt prior probability of a signal.
+    prior: Floats
+    #: For each feature: +1, -1, or 0 where there is no direction.
     signs: Floats
     notes: list[str]
 
@@ -42,14 +47,39 @@ class Run:
     threads: int
 
     def lasso(self, draws: int, report: Report) -> Statistics:
+        return self._in_core(self.response, None, draws, report)
+
+    def spike_slab(self, basis: Basis, draws: int, report: Report) -> Statistics:
+        """`basis` has a row for each tested group. Two classes are fitted as two numbers."""
+        values = _core.standardize(self.response.values[:, None], True, 1)[0][:, 0]
+        response = replace(self.response, values=values, family="gaussian")
+        return self._in_core(response, basis.repeated(self.design.sizes), draws, report)
+
+    def _in_core(
+        self, response: Response, basis: Basis | None, draws: int, report: Report
+    ) -> Statistics:
         design = self.design
-        tested, coef, unconverged = _core.lasso_statistics(
-            design, self.response, self.law, self.key, draws, report, self.threads
+        tested, coef, prior, unconverged = _core.statistics(
+            design, response, self.law, basis, self.key, draws, report, self.threads
         )
-        W = np.zeros((draws, design.group.max() + 1))
+        W, by_group = np.zeros((draws, design.group.max() + 1)), np.zeros(design.group.max() + 1)
         W[:, design.tested] = tested
+        by_group[design.tested] = prior[np.cumsum(design.sizes) - 1]
         note = f"The Lasso stopped early in {unconverged} draws. That costs power at most."
-        return Statistics(W, self._signs(coef), [note] if unconverged else [])
+        return Statistics(W, W, by_group, self._signs(coef), [note] if unconverged else [])
+
+    def reordered(self, found: Statistics, basis: Basis) -> Statistics:
+        """Passes each draw through the adaptive filter."""
+        ranked, prior, tested = (
+            np.zeros_like(found.W),
+            np.zeros_like(found.prior),
+            self.design.tested,
+        )
+        for w, row in zip(found.W[:, tested], ranked, strict=True):
+            steps, effect = _core.sign_model(np.ascontiguousarray(w), basis, None)
+            row[tested] = np.sign(w) * steps
+            prior[tested] += effect / len(ranked)
+        return replace(found, ranked=ranked, prior=prior)
 
     def custom(self, statistic: Statistic, draws: int, report: Report) -> Statistics:
         """Calls `statistic(X, Xk, y)` with each group swapped at random, and undoes the swaps."""
@@ -77,7 +107,7 @@ class Run:
             W[index] = flips * w
             report(index + 1)
         # W holds no directions, so they come from a few draws of the Lasso.
-        return replace(self.lasso(min(draws, 3), lambda done: None), W=W, notes=[])
+        return replace(self.lasso(min(draws, 3), lambda done: None), W=W, ranked=W, notes=[])
 
     def _signs(self, coef: Floats) -> Floats:
         layout, x = self.layout, self.features.x

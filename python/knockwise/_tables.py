@@ -7,7 +7,7 @@ import io
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -35,19 +35,48 @@ class _Header:
 
 def read_table(path: Path, target: str) -> pd.DataFrame:
     """The table whose header names `target`. Its index is each row's line number in the file."""
-    import pandas as pd
+    lines = _lines(path)
+    frame = _parse(lines, _find_header(lines[:_HEAD], target, path), path)
+    return frame.drop(columns="", errors="ignore")
 
+
+def read_rows_named(path: Path, names: Sequence[str]) -> pd.DataFrame:
+    """A table in which one column holds some of `names`, indexed by that column."""
+    lines, wanted = _lines(path), {name.casefold() for name in names}
+    for header in _headers(lines[:_HEAD]):
+        rows = (_cells(line, header.separator) for line in lines[header.line + 1 :])
+        found = Counter(
+            j for row in rows for j, cell in enumerate(row) if cell.casefold() in wanted
+        )
+        if found:
+            key = found.most_common(1)[0][0]
+            if "".join(header.names[key : key + 1]).casefold() in wanted and not _shifted(header):
+                raise ValueError(f"{path} needs a header: line {header.line + 1} holds a feature")
+            frame = _parse(lines, header, path, key)
+            label = frame.iloc[:, key]
+            return frame.drop(columns=list({"", label.name}), errors="ignore").set_axis(
+                label.tolist()
+            )
+    raise ValueError(
+        f"{path} needs a header, then a row for each feature with its name and what is known of "
+        f"it. No row holds one of the names {listing(names, 3)}"
+    )
+
+
+def _lines(path: Path) -> list[str]:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        return path.read_text(encoding="utf-8-sig").split("\n")
     except UnicodeDecodeError:
         raise ValueError(f"{path} isn't UTF-8 text; save it as 'CSV UTF-8'") from None
-    lines = text.split("\n")
-    header = _find_header(lines[:_HEAD], target, path)
+
+
+def _parse(lines: list[str], header: _Header, path: Path, text: int | None = None) -> pd.DataFrame:
+    """A first column of row labels keeps the empty name. Column `text` is left as it was typed."""
+    import pandas as pd
+
     if repeated := [name for name, n in Counter(header.names).items() if name and n > 1]:
         raise ValueError(f"{path} has more than one column named {listing(repeated)}")
-    # R writes no header over its row names.
-    names = [""] * (max(map(len, header.rows)) > len(header.names) and _labelled(header))
-    names += header.names
+    names = [""] * _shifted(header) + header.names
     try:
         frame = pd.read_csv(
             io.StringIO("\n".join(lines[header.line + 1 :])),
@@ -55,6 +84,7 @@ def read_table(path: Path, target: str) -> pd.DataFrame:
             decimal=_decimal_mark(header),
             header=None,
             names=range(len(names) + 1),
+            dtype=None if text is None else {text: str},
             na_values=_MISSING,
             keep_default_na=False,
             skip_blank_lines=False,
@@ -74,7 +104,7 @@ def read_table(path: Path, target: str) -> pd.DataFrame:
     for j, name in enumerate([*names, ""]):
         if j > 0 and not name and (line := frame[j].first_valid_index()) is not None:
             raise ValueError(f"{path} has a value in line {line!s}, column {j + 1}, under no name")
-    named = [j for j, name in enumerate(names) if name]
+    named = [j for j, name in enumerate(names) if name or j == 0]
     return frame[named].set_axis([names[j] for j in named], axis=1)
 
 
@@ -101,23 +131,33 @@ def _cells(line: str, separator: str) -> list[str]:
     return cells
 
 
-def _find_header(lines: list[str], target: str, path: Path) -> _Header:
-    """The first line that holds the target's name and is as wide as the rows under it."""
-    wanted = target.strip().casefold()
-    widest: list[str] = []
+def _headers(lines: list[str]) -> Iterator[_Header]:
+    """The lines that are as wide as the rows under them."""
     for separator in _SEPARATORS:
         if not any(separator in line for line in lines):
             continue
         table = [_cells(line, separator) for line in lines]
         for number, names in enumerate(table):
             rows = [row for row in table[number + 1 :] if row]
-            if len(names) < 2 or not rows:
-                continue
-            width = Counter(map(len, rows)).most_common(1)[0][0]
-            if abs(width - len(names)) <= 1:
-                if wanted in map(str.casefold, names):
-                    return _Header(number, separator, names, rows)
-                widest = widest or names
+            if names and rows:
+                width = Counter(map(len, rows)).most_common(1)[0][0]
+                header = _Header(number, separator, names, rows)
+                if abs(width - len(names)) <= 1 and (len(names) > 1 or _lone_name(header)):
+                    yield header
+
+
+def _lone_name(header: _Header) -> bool:
+    """Whether one name stands over R's row labels and one column, and isn't a title over two."""
+    return _shifted(header) and bool(re.fullmatch(r"[-+]?[\d.,]+([eE].*)?|NA", header.rows[0][-1]))
+
+
+def _find_header(lines: list[str], target: str, path: Path) -> _Header:
+    """The first that holds the target's name."""
+    widest: list[str] = []
+    for header in _headers(lines):
+        if target.strip().casefold() in map(str.casefold, header.names):
+            return header
+        widest = widest or header.names
     if widest:
         raise ValueError(f"{path} has no column {target!r}; its columns are {listing(widest)}")
     raise ValueError(
@@ -126,8 +166,8 @@ def _find_header(lines: list[str], target: str, path: Path) -> _Header:
     )
 
 
-def _labelled(header: _Header) -> bool:
-    """Whether each row starts with a label of its own, one cell before the named columns."""
+def _shifted(header: _Header) -> bool:
+    """Whether each row starts with a label of its own, one cell before the names, as R writes."""
     labels = {row[0] for row in header.rows}
     longer = sum(len(row) > len(header.names) for row in header.rows)
     is_measure = any(re.fullmatch(r"-?\d*[.,]\d+", label) for label in labels)

@@ -12,8 +12,8 @@ import numpy as np
 
 from . import _core
 from ._arguments import finite_array, positive_number, probability, whole_number
-from ._columns import default_names
-from ._covariance import not_positive_definite
+from ._columns import default_names, is_pandas
+from ._covariance import covariance_by_name, not_positive_definite
 from ._fixed_design import Diagonal, General
 from ._fixed_point import Equations, MonteCarlo, Solution
 from ._linalg import require_symmetric
@@ -232,6 +232,8 @@ def lasso_theory(
     """
     theta, n = finite_array("coef", coef, 1).copy(), whole_number("n", n)
     sigma = positive_number("noise_sd", noise_sd)
+    if is_pandas(coef):
+        covariance = covariance_by_name(covariance, list(coef.index))
     matrix = _covariance(covariance, len(theta))
     variances = matrix.copy() if matrix.ndim == 1 else np.diag(matrix).copy()
     diagonal = Diagonal(theta, variances, n)
@@ -289,9 +291,10 @@ def _covariance(covariance: Any, p: int) -> Floats:
 
 def _penalties(penalty: Any, model: Diagonal, noise_sd: float) -> list[float]:
     if penalty is None:
-        unit = np.sqrt(model.variances.mean() / model.n)
+        least, most = np.sqrt(np.quantile(model.variances, [0, 1]) / model.n)
         total = np.sqrt(noise_sd**2 + np.sum(model.variances * model.coef**2))
-        penalty = np.geomspace(3 * total * unit, 0.1 * noise_sd * unit, 20)
+        count = 20 + int(4 * np.log(most / least))
+        penalty = np.geomspace(3 * total * most, 0.1 * noise_sd * least, count)
     if np.size(penalty) == 0:
         raise ValueError("penalty must hold at least one number")
     return [positive_number("penalty", value) for value in np.ravel(penalty).tolist()]

@@ -9,6 +9,7 @@ mod job;
 mod knockoffs;
 mod lasso;
 mod linalg;
+mod side_information;
 mod statistics;
 
 #[pyo3::pymodule]
@@ -16,12 +17,12 @@ mod _core {
     #[pymodule_export]
     use crate::{
         covariance::estimate_correlation,
-        filters::{e_value_stop, knockoff_plus, v_knockoffs},
+        filters::{e_value_stop, examine, knockoff_plus, sign_model, v_knockoffs},
         inference::{lasso_fit, leave_out},
         job::NotPositiveDefinite,
         knockoffs::{Sampler, construct, swaps},
         lasso::{lasso_batch, lasso_path},
         linalg::{cholesky, correlation, dependent_columns, inverse, product, standardize},
-        statistics::lasso_statistics,
+        statistics::statistics,
     };
 }

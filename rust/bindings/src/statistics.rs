@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use knockwise_core::linalg::Partition;
-use knockwise_core::statistics::{self, Data};
+use knockwise_core::statistics::{Data, Method};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
@@ -9,6 +9,7 @@ use crate::arrays::{MatrixIn, MatrixOut, VectorOut, to_numpy, view};
 use crate::job::run_watched;
 use crate::knockoffs::LawIn;
 use crate::lasso::ResponseIn;
+use crate::side_information::BasisIn;
 
 /// The attributes of Python's `Design`.
 #[derive(FromPyObject)]
@@ -19,16 +20,19 @@ pub struct DesignIn<'py> {
     sizes: Vec<usize>,
 }
 
+/// Spike-and-slab if there is a basis, else the Lasso. Returns the fields of `Statistics`.
 #[pyfunction]
-pub fn lasso_statistics<'py>(
+#[expect(clippy::too_many_arguments)]
+pub fn statistics<'py>(
     design: DesignIn<'py>,
     response: ResponseIn<'py>,
     law: LawIn<'py>,
+    basis: Option<BasisIn<'py>>,
     seed: u64,
     draws: usize,
     report: Py<PyAny>,
     threads: usize,
-) -> PyResult<(MatrixOut<'py>, VectorOut<'py>, usize)> {
+) -> PyResult<(MatrixOut<'py>, VectorOut<'py>, VectorOut<'py>, usize)> {
     let (py, law) = (design.columns.py(), law.view()?);
     let data = Data {
         x: view(&design.columns)?,
@@ -38,12 +42,19 @@ pub fn lasso_statistics<'py>(
         covariates: design.covariates,
         partition: &Partition::new(&design.sizes),
     };
+    let method =
+        basis.as_ref().map(BasisIn::view).transpose()?.map_or(Method::Lasso, Method::SpikeSlab);
     let done = AtomicUsize::new(0);
     let result = run_watched(
         py,
         threads,
-        || statistics::lasso_statistics(&data, law, seed, draws, &done),
+        || knockwise_core::statistics::statistics(&data, law, method, seed, draws, &done),
         |py| report.call1(py, (done.load(Ordering::Relaxed),)).map(drop),
     )?;
-    Ok((to_numpy(py, result.w), result.coef.into_pyarray(py), result.unconverged))
+    Ok((
+        to_numpy(py, result.w),
+        result.coef.into_pyarray(py),
+        result.prior.into_pyarray(py),
+        result.unconverged,
+    ))
 }

@@ -11,6 +11,7 @@ pub mod lasso;
 pub mod linalg;
 pub mod random;
 pub mod runtime;
+pub mod side_information;
 pub mod statistics;
 #[cfg(test)]
 mod testing;

@@ -2,7 +2,7 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rand_distr::StandardNormal;
+use rand_distr::{ChiSquared, StandardNormal};
 
 use crate::linalg::Real;
 
@@ -23,9 +23,14 @@ impl Draw {
         rng
     }
 
+    /// The stream of the draw's statistic.
+    pub fn statistic_stream(self) -> ChaCha8Rng {
+        self.stream(u32::MAX)
+    }
+
     /// A fair coin for each group: whether it trades places with its knockoff before a statistic.
     pub fn swaps(self, groups: usize) -> Vec<bool> {
-        let mut rng = self.stream(u32::MAX);
+        let mut rng = self.statistic_stream();
         (0..groups).map(|_| rng.random()).collect()
     }
 }
@@ -33,4 +38,10 @@ impl Draw {
 /// Fills `out` with independent standard normals.
 pub fn fill_normal<T: Real>(rng: &mut ChaCha8Rng, out: &mut [T]) {
     out.fill_with(|| T::of(rng.sample(StandardNormal)));
+}
+
+/// A chi-squared variable.
+pub fn chi_squared(rng: &mut ChaCha8Rng, df: usize) -> f64 {
+    // The law is refused only for zero degrees of freedom, where it is the constant 0.
+    ChiSquared::new(df as f64).map_or(0.0, |law| rng.sample(law))
 }

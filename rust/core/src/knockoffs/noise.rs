@@ -1,18 +1,11 @@
 //! The noise N of `knockoffs = mean + N C`, on the data's own rows or on compressed ones.
 
 use faer::{Mat, MatRef};
-use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
-use rand_distr::ChiSquared;
 
 use crate::Result;
 use crate::linalg::{Matrix, Real, add_product, dot, orthonormal_basis, product};
-use crate::random::fill_normal;
-
-fn chi_squared(rng: &mut ChaCha8Rng, df: usize) -> f64 {
-    // The law is refused only for zero degrees of freedom, where it is the constant 0.
-    ChiSquared::new(df as f64).map_or(0.0, |law| rng.sample(law))
-}
+use crate::random::{chi_squared, fill_normal};
 
 /// Rows `first..` of Bartlett's triangle T, for which T'T has the law of Z'Z with `df` normal rows.
 pub(super) fn fill_triangle<T: Real>(

@@ -76,7 +76,8 @@ impl Moments<'_> {
                 if walk.improves(solver.active().count(), risk) {
                     best = (penalty, solver.active().collect());
                 }
-                if walk.ended {
+                // Correlated columns with opposite effects enter late, after the risk has risen.
+                if walk.exhausted {
                     break;
                 }
             }

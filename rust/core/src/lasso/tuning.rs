@@ -30,12 +30,22 @@ pub(super) struct Walk {
     free: usize,
     least_risk: f64,
     steps_since_least: usize,
+    /// Past the minimum. A caller who walks on may still meet a fit that is far better.
     pub ended: bool,
+    /// Out of degrees of freedom.
+    pub exhausted: bool,
 }
 
 impl Walk {
     pub fn new(samples: usize, free: usize) -> Self {
-        Self { samples, free, least_risk: f64::INFINITY, steps_since_least: 0, ended: false }
+        Self {
+            samples,
+            free,
+            least_risk: f64::INFINITY,
+            steps_since_least: 0,
+            ended: false,
+            exhausted: false,
+        }
     }
 
     /// Takes the next fit, which has this many penalised nonzeros, and says if it is the best yet.
@@ -43,15 +53,18 @@ impl Walk {
     pub fn improves(&mut self, nonzeros: usize, risk: impl FnOnce(usize) -> f64) -> bool {
         let (df, room) = (self.free + nonzeros, self.samples.saturating_sub(self.free));
         if df >= self.samples || nonzeros as f64 > MAX_DF_SHARE * room as f64 {
-            self.ended = true;
+            (self.ended, self.exhausted) = (true, true);
             return false;
         }
         let risk = risk(df);
+        // Each active column moves the estimate by 2 / (n - df), and their number is noisy.
+        let noise = 1.4 * (df as f64 + 10.0).sqrt() / (self.samples - df) as f64;
+        if self.ended && risk * (1.0 + 2.0 * noise) >= self.least_risk {
+            return false;
+        }
         let best = risk < self.least_risk || (nonzeros == 0 && self.steps_since_least == 0);
         self.steps_since_least = if best { 0 } else { self.steps_since_least + 1 };
         self.least_risk = self.least_risk.min(risk);
-        // Each active column moves the estimate by 2 / (n - df), and their number is noisy.
-        let noise = 1.4 * (df as f64 + 10.0).sqrt() / (self.samples - df) as f64;
         self.ended = risk > self.least_risk * (1.0 + noise) || self.steps_since_least >= PATIENCE;
         best
     }

@@ -5,14 +5,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use faer::MatRef;
 use rayon::prelude::*;
 
-use super::lasso_difference::{Contest, LassoDifference, normalise};
+use super::columns::normalise;
+use super::lasso_difference::LassoDifference;
+use super::spike_slab::SpikeSlab;
 use crate::Result;
 use crate::knockoffs::{Law, Sampler, compress};
 use crate::lasso::Family;
 use crate::linalg::{Matrix, Partition, axpy, sum};
 use crate::random::Draw;
+use crate::side_information::Basis;
 
 /// A checked problem.
+#[derive(Clone, Copy)]
 pub struct Data<'a> {
     /// Standardized columns: the covariates, the other non-candidates, then the candidates.
     pub x: MatRef<'a, f64>,
@@ -28,28 +32,80 @@ pub struct Data<'a> {
     pub partition: &'a Partition,
 }
 
+/// The choice of statistic.
+#[derive(Clone, Copy)]
+pub enum Method<'a> {
+    /// The Lasso's coefficient difference.
+    Lasso,
+    /// For a continuous response. The basis has a row for each candidate, and explains its prior.
+    SpikeSlab(Basis<'a>),
+}
+
+/// One draw's result.
+pub(super) struct Contest {
+    /// For each group.
+    pub w: Vec<f64>,
+    /// For each candidate, as in [`Statistics`].
+    pub coef: Vec<f64>,
+    pub prior: Vec<f64>,
+    pub converged: bool,
+}
+
+/// All of a statistic that draws share. It holds nothing that was learnt from y.
+pub(super) trait Statistic: Sync {
+    /// Memory that a thread keeps from draw to draw.
+    type Scratch;
+    fn scratch(&self) -> Result<Self::Scratch>;
+    /// Compares the candidates with standardized `knockoffs`, which it may overwrite.
+    fn contest(
+        &self,
+        knockoffs: &mut Matrix<f32>,
+        draw: Draw,
+        scratch: &mut Self::Scratch,
+    ) -> Result<Contest>;
+}
+
 /// The statistics of all draws.
 pub struct Statistics {
     /// Draws by groups.
     pub w: Matrix<f64>,
     /// Each candidate's coefficient, averaged over the draws.
     pub coef: Vec<f64>,
+    /// Each candidate's learnt prior probability, likewise. Zeros for the Lasso.
+    pub prior: Vec<f64>,
     /// The draws whose Lasso missed its tolerance. Their W is valid all the same.
     pub unconverged: usize,
 }
 
-/// Draws knockoffs and fits a Lasso `draws` times, counting the finished ones in `done`.
-pub fn lasso_statistics(
+/// Draws knockoffs and computes W `draws` times, counting the finished ones in `done`.
+pub fn statistics(
+    data: &Data<'_>,
+    law: Law<'_>,
+    method: Method<'_>,
+    seed: u64,
+    draws: usize,
+    done: &AtomicUsize,
+) -> Result<Statistics> {
+    let (samples, Data { covariates, family, partition, .. }) = (data.x.nrows(), *data);
+    match method {
+        Method::Lasso => run(data, law, seed, draws, done, |x, y| {
+            LassoDifference::<f32>::new(x, y, covariates, family, samples, partition)
+        }),
+        Method::SpikeSlab(basis) => run(data, law, seed, draws, done, |x, y| {
+            SpikeSlab::new(x, y, covariates, samples, partition, basis)
+        }),
+    }
+}
+
+fn run<S: Statistic>(
     data: &Data<'_>,
     law: Law<'_>,
     seed: u64,
     draws: usize,
     done: &AtomicUsize,
+    statistic: impl Fn(MatRef<'_, f64>, &[f64]) -> S,
 ) -> Result<Statistics> {
     let (samples, size) = data.x.shape();
-    let statistic = |x, y| {
-        LassoDifference::<f32>::new(x, y, data.covariates, data.family, samples, data.partition)
-    };
     let correlation =
         data.correlation.filter(|_| data.family == Family::Gaussian && samples > size + 1);
     let root = correlation.map(|correlation| compress(data.x, correlation, data.y)).transpose()?;
@@ -66,7 +122,7 @@ pub fn lasso_statistics(
     // One task and one buffer for each thread, so that memory doesn't grow with the draws.
     let next = AtomicUsize::new(0);
     let work = |_| -> Result<Vec<(usize, Contest)>> {
-        let mut knockoffs = sampler.buffer();
+        let (mut knockoffs, mut scratch) = (sampler.buffer(), statistic.scratch()?);
         let mut finished = Vec::new();
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
@@ -76,8 +132,7 @@ pub fn lasso_statistics(
             let draw = Draw { seed, index: index as u32 };
             sampler.draw(draw, &mut knockoffs)?;
             standardize_knockoffs(&mut knockoffs, centred, samples);
-            let swaps = draw.swaps(data.partition.groups().len());
-            finished.push((index, statistic.contest(&knockoffs, &swaps)?));
+            finished.push((index, statistic.contest(&mut knockoffs, draw, &mut scratch)?));
             done.fetch_add(1, Ordering::Relaxed);
         }
     };
@@ -86,11 +141,15 @@ pub fn lasso_statistics(
         workers.map(work).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
     contests.sort_by_key(|(index, _)| *index);
 
-    let mut coef = vec![0.0; data.partition.columns()];
-    contests.iter().for_each(|(_, contest)| axpy(1.0 / draws as f64, &contest.coef, &mut coef));
+    let mean = |part: fn(&Contest) -> &[f64]| {
+        let mut mean = vec![0.0; data.partition.columns()];
+        contests.iter().for_each(|(_, contest)| axpy(1.0 / draws as f64, part(contest), &mut mean));
+        mean
+    };
     Ok(Statistics {
         w: Matrix::from_fn(draws, data.partition.groups().len(), |m, g| contests[m].1.w[g]),
-        coef,
+        coef: mean(|contest| &contest.coef),
+        prior: mean(|contest| &contest.prior),
         unconverged: contests.iter().filter(|(_, contest)| !contest.converged).count(),
     })
 }

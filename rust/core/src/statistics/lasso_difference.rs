@@ -2,21 +2,15 @@
 
 use faer::MatRef;
 
+use super::columns::{narrow, orthogonal_basis, remainder, trimmed};
+use super::draws::{Contest, Statistic};
 use crate::Result;
 use crate::lasso::{Columns, Empirical, Family, Logistic, Squared, tuned_fit};
-use crate::linalg::{Matrix, Partition, Real, axpy, dot, scale};
+use crate::linalg::{Matrix, Partition, Real};
+use crate::random::Draw;
 
 /// Validity needs no accuracy, given the random swaps. Power stops improving well above this.
 const TOLERANCE: f64 = 0.04;
-
-/// One draw's result.
-pub(super) struct Contest {
-    /// For each group.
-    pub w: Vec<f64>,
-    /// The original's coefficient, for each candidate.
-    pub coef: Vec<f64>,
-    pub converged: bool,
-}
 
 /// The part of the Lasso that no draw changes.
 pub(super) struct LassoDifference<'a, T> {
@@ -27,19 +21,6 @@ pub(super) struct LassoDifference<'a, T> {
     family: Family,
     samples: usize,
     partition: &'a Partition,
-}
-
-/// Drops the trailing zeros, of which compressed columns have many.
-fn trimmed<T: Real>(column: &[T]) -> &[T] {
-    &column[..column.iter().rposition(|x| !x.is_zero()).map_or(0, |last| last + 1)]
-}
-
-/// Scales to a sum of squares of `samples`, unless all is zero.
-pub(super) fn normalise<T: Real>(column: &mut [T], samples: usize) {
-    let squares = dot(column, column).wide();
-    if squares > 0.0 {
-        scale(T::of((samples as f64 / squares).sqrt()), column);
-    }
 }
 
 impl<'a, T: Real> LassoDifference<'a, T> {
@@ -53,28 +34,14 @@ impl<'a, T: Real> LassoDifference<'a, T> {
         partition: &'a Partition,
     ) -> Self {
         // Only the covariates' span matters, and coordinate descent is fastest on an orthogonal basis.
-        let mut basis: Vec<Vec<f64>> = Vec::new();
-        let residual = |mut column: Vec<f64>, basis: &[Vec<f64>]| {
-            for direction in basis {
-                axpy(-dot(direction, &column) / samples as f64, direction, &mut column);
-            }
-            if dot(&column, &column) < 1e-20 * samples as f64 {
-                column.fill(0.0);
-            }
-            normalise(&mut column, samples);
-            column
-        };
-        for j in 0..covariates {
-            basis.push(residual(x.col(j).iter().copied().collect(), &basis));
-        }
+        let mut basis = orthogonal_basis(x.subcols(0, covariates), samples);
         let y = match family {
-            Family::Gaussian => residual(y.to_vec(), &basis),
+            Family::Gaussian => remainder(y.to_vec(), &basis, samples),
             Family::Binomial => {
                 basis.push(vec![1.0; samples]);
                 y.to_vec()
             }
         };
-        let narrow = |column: &[f64]| column.iter().map(|&x| T::of(x)).collect::<Vec<T>>();
         let mut columns: Vec<Vec<T>> = basis.iter().map(|column| narrow(column)).collect();
         for column in x.col_iter().skip(covariates) {
             let mut column: Vec<T> = column.iter().map(|&x| T::of(x)).collect();
@@ -87,7 +54,7 @@ impl<'a, T: Real> LassoDifference<'a, T> {
     /// Fits originals and standardized `knockoffs`, with the groups marked in `swaps` trading places.
     /// Random swaps make the sign of a null's W a fair coin even where rounding or column order
     /// decides the fit.
-    pub fn contest(&self, knockoffs: &Matrix<T>, swaps: &[bool]) -> Result<Contest> {
+    fn fit(&self, knockoffs: &Matrix<T>, swaps: &[bool]) -> Result<Contest> {
         let candidates = self.partition.columns();
         let first = self.columns.len() - candidates;
         let mut columns: Vec<&[T]> = self.columns.iter().map(Vec::as_slice).collect();
@@ -122,7 +89,19 @@ impl<'a, T: Real> LassoDifference<'a, T> {
         let (original, knockoff) = fit.coef[first..].split_at(candidates);
         let difference = |j: usize| original[j].abs() - knockoff[j].abs();
         let w = self.partition.groups().map(|group| group.map(difference).sum()).collect();
-        Ok(Contest { w, coef: original.to_vec(), converged: fit.converged })
+        Ok(Contest { w, coef: original.to_vec(), prior: Vec::new(), converged: fit.converged })
+    }
+}
+
+impl Statistic for LassoDifference<'_, f32> {
+    type Scratch = ();
+
+    fn scratch(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn contest(&self, knockoffs: &mut Matrix<f32>, draw: Draw, (): &mut ()) -> Result<Contest> {
+        self.fit(knockoffs, &draw.swaps(self.partition.groups().len()))
     }
 }
 
@@ -149,7 +128,7 @@ mod tests {
                 300,
                 &partition,
             );
-            statistic.contest(&Matrix::copy_of(all.view().subcols(8, 6)), &swaps).unwrap().w
+            statistic.fit(&Matrix::copy_of(all.view().subcols(8, 6)), &swaps).unwrap().w
         };
         let before = run(std::array::from_fn(|j| j), [false; 4]);
         (before, run([0, 1, 8, 9, 4, 11, 6, 7, 2, 3, 10, 5, 12, 13], flipped))

@@ -1,6 +1,11 @@
 //! Statistics: from one draw of knockoffs to one row of W.
 
+mod chain;
+mod columns;
 mod draws;
+mod gibbs;
 mod lasso_difference;
+mod residual;
+mod spike_slab;
 
-pub use draws::{Data, Statistics, lasso_statistics};
+pub use draws::{Data, Method, Statistics, statistics};

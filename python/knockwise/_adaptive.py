@@ -1,0 +1,121 @@
+"""The adaptive knockoff filter."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._arguments import finite_array, listing, probability
+from ._columns import default_names, is_pandas
+from ._filters import knockoff_filter
+from ._runtime import seed_of
+from ._side_info import for_statistics
+from ._sign_models import MODELS, examine
+from ._text import wrap
+from ._types import Floats, Positions, Rng
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def adaptive_filter(
+    W: Any, side_info: Any, *, fdr: float = 0.1, model: Any = "two_groups", rng: Rng = 0
+) -> AdaptiveSelection:
+    """Selects from one draw's statistics, in an order that is learnt from side information.
+
+    The FDR holds however wrong the model is, if `side_info` wasn't computed from the same y.
+
+    Parameters
+    ----------
+    W
+        A statistic for each feature, positive where the feature beat its knockoff.
+    side_info
+        A value or a row for each feature: numbers or categories, with any missing. If W is a
+        Series, a Series or data frame is matched to it by name.
+    fdr
+        The level. `.at()` gives other levels from the same pass.
+    model
+        "two_groups", "glm", "gam", "forest", "neural", or a scikit-learn classifier. "magnitude"
+        ignores the side information, and is knockoff+.
+    rng
+        Seeds a classifier that has no seed of its own.
+    """
+    w, level = finite_array("W", W, 1), float(probability("fdr", fdr))
+    if model not in MODELS if isinstance(model, str) else not hasattr(model, "get_params"):
+        known = listing(map(repr, MODELS))
+        raise ValueError(f"model must be {known} or a scikit-learn classifier, not {model!r}")
+    if len(w) == 0:
+        raise ValueError("W is empty")
+    named = is_pandas(W) and list(W.index) != list(range(len(w)))
+    names = list(W.index) if named else default_names(len(w))
+    side = for_statistics(side_info, names)
+    steps, effect = examine(w, side.variables, model, seed_of(rng))
+    return AdaptiveSelection(w.copy(), steps.astype(np.intp), effect, level, names, side.notes)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class AdaptiveSelection:
+    """The result of `adaptive_filter`."""
+
+    W: Floats
+    #: When each feature was examined: 1 for the first, alike for ties, and 0 where W is 0.
+    steps: Positions
+    #: For each feature, what its side information alone predicts: for "two_groups" the chance of a
+    #: clear signal, and for the other models that of a positive W.
+    effect: Floats
+    fdr: float
+    feature_names: list[Hashable]
+    notes: list[str]
+
+    def _filtered(self) -> Positions:
+        return knockoff_filter(np.sign(self.W) * self.steps, fdr=self.fdr)
+
+    @property
+    def selected(self) -> Positions:
+        """The sorted positions in W."""
+        return np.asarray(self._filtered())
+
+    @property
+    def names(self) -> list[Hashable]:
+        """The selected features' names."""
+        return [self.feature_names[j] for j in self.selected]
+
+    @property
+    def reason(self) -> str | None:
+        """Why nothing was selected; None if something was."""
+        return getattr(self._filtered(), "reason", None)
+
+    @property
+    def order(self) -> Positions:
+        """The features with a nonzero W, from the first examined to the last."""
+        return np.argsort(self.steps, kind="stable")[np.count_nonzero(self.W == 0) :]
+
+    @property
+    def fdp_path(self) -> Floats:
+        """The estimated FDP just before each feature of `order`, and its ties, were examined."""
+        order = self.order
+        negatives = np.cumsum(self.W[order][::-1] < 0)[::-1]
+        positives = np.arange(len(order), 0, -1) - negatives
+        first = np.searchsorted(self.steps[order], self.steps[order])
+        return np.asarray(((1 + negatives) / np.maximum(1, positives))[first])
+
+    def at(self, fdr: float) -> AdaptiveSelection:
+        """The selection at another level, from the same pass."""
+        return replace(self, fdr=float(probability("fdr", fdr)))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each feature."""
+        import pandas as pd
+
+        selected = np.isin(np.arange(len(self.W)), self.selected)
+        columns = {"selected": selected, "W": self.W, "step": self.steps, "effect": self.effect}
+        return pd.DataFrame({"feature": self.feature_names, **columns})
+
+    def __repr__(self) -> str:
+        names = self.names
+        head = f"Selected {len(names)} of {len(self.W)} features at FDR {self.fdr:g}"
+        body = f": {listing(names, 20)}." if names else f". {self.reason}"
+        return "\n".join(map(wrap, [head + body, *(f"Note: {note}" for note in self.notes)]))

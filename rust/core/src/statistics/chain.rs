@@ -1,0 +1,199 @@
+//! The state of the spike-and-slab model, and the moves that keep its posterior.
+//!
+//! A fair coin decides which member of each pair is real. Its coefficient is 0 or, with the prior
+//! odds, normal. Every move treats the two members alike.
+
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+
+use super::residual::Residual;
+use crate::linalg::dot;
+use crate::random::chi_squared;
+
+/// The slab's prior counts as this many coefficients, each with this squared z-score.
+const SLAB_PRIOR: (usize, f64) = (8, 12.0);
+/// A coefficient's correlation with its last value. Overrelaxation cancels much of the noise that
+/// it would pass to correlated columns.
+const CORRELATION: f64 = -0.85;
+/// Single precision can't resolve a smaller share of y's variance.
+const LEAST_NOISE: f64 = 1e-6;
+
+/// What a visit found, given all the other terms.
+pub(super) struct Visit<const N: usize> {
+    /// Each member's chance to be in the model, and the chance that none is.
+    pub chances: [f64; N],
+    pub none: f64,
+    /// The first member's expected coefficient.
+    pub mean: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Member {
+    /// The posterior variance of its coefficient.
+    variance: f64,
+    /// Its likelihood ratio where the posterior mean is 0.
+    factor: f64,
+}
+
+pub(super) struct Chain<'a, R> {
+    /// Each column's sum of squares.
+    lengths: &'a [f64],
+    residual: R,
+    rng: ChaCha8Rng,
+    coef: Vec<f64>,
+    members: Vec<Member>,
+    /// |y|^2 and |r|^2.
+    total: f64,
+    unexplained: f64,
+    /// The inverse of the noise variance.
+    precision: f64,
+}
+
+/// exp(x), but falling only as a power below -200, so that strong signals keep their order and no
+/// chance is 0.
+fn weight(x: f64) -> f64 {
+    (if x < -200.0 { -200.0 - 10.0 * ((-200.0 - x) / 10.0).ln_1p() } else { x }).exp()
+}
+
+impl<'a, R: Residual> Chain<'a, R> {
+    /// The empty model, for a y with a sum of squares of `total`, which is the number of samples.
+    pub fn new(lengths: &'a [f64], residual: R, total: f64, rng: ChaCha8Rng) -> Self {
+        let (coef, members) = (vec![0.0; lengths.len()], vec![Member::default(); lengths.len()]);
+        Self { lengths, residual, rng, coef, members, total, unexplained: total, precision: 1.0 }
+    }
+
+    /// Draws the variances of the noise and of the slab, each from its conjugate law.
+    pub fn draw_variances(&mut self, freedom: usize) {
+        let unexplained = self.unexplained.max(LEAST_NOISE * self.total);
+        self.precision = chi_squared(&mut self.rng, freedom.max(1)) / unexplained;
+        let count = SLAB_PRIOR.0 + self.coef.iter().filter(|&&b| b != 0.0).count();
+        let made_up = SLAB_PRIOR.0 as f64 * SLAB_PRIOR.1 / (self.precision * self.total);
+        let slab = chi_squared(&mut self.rng, count) / (made_up + dot(&self.coef, &self.coef));
+        for (member, length) in self.members.iter_mut().zip(self.lengths) {
+            let variance = 1.0 / (length * self.precision + slab);
+            *member = Member { variance, factor: (variance * slab).sqrt() };
+        }
+    }
+
+    /// Redraws the term of a candidate and its knockoff, whose inner product is `overlap`, or that
+    /// of one non-candidate.
+    #[inline(always)]
+    pub fn visit<const N: usize>(&mut self, at: [usize; N], overlap: f64, odds: f64) -> Visit<N> {
+        let (old, slopes) = (at.map(|j| self.coef[j]), at.map(|j| self.residual.slope(j)));
+        let (members, term) = (at.map(|j| self.members[j]), old.iter().sum::<f64>());
+        let (mut means, mut exponents) = ([0.0; N], [0.0; N]);
+        for k in 0..N {
+            let without = slopes[k] + old[k] * self.lengths[at[k]] + (term - old[k]) * overlap;
+            means[k] = without * self.precision * members[k].variance;
+            exponents[k] = 0.5 * means[k] * without * self.precision;
+        }
+        let most = exponents.iter().fold(0.0, |most, &x| if x > most { x } else { most });
+        let (shift, empty) = if most > 30.0 { (most, weight(-most)) } else { (0.0, 1.0) };
+        let weights: [f64; N] =
+            std::array::from_fn(|k| odds * members[k].factor * weight(exponents[k] - shift));
+        let scale = 1.0 / (N as f64 * empty + weights.iter().sum::<f64>());
+        let (chances, none) = (weights.map(|weight| weight * scale), N as f64 * empty * scale);
+
+        let present = old.iter().position(|&b| b != 0.0);
+        let chosen = self.next_state(present, chances, none);
+        let mut freed = 0.0;
+        if let Some(k) = present.filter(|_| present != chosen) {
+            self.set(at[k], 0.0, slopes[k]);
+            freed = old[k];
+        }
+        if let Some(k) = chosen {
+            let memory = if present == chosen { CORRELATION } else { 0.0 };
+            let spread = ((1.0 - memory * memory) * members[k].variance).sqrt();
+            let noise: f64 = self.rng.sample(StandardNormal);
+            let value = means[k] + memory * (old[k] - means[k]) + spread * noise;
+            self.set(at[k], value, slopes[k] + freed * overlap);
+        }
+        Visit { chances, none, mean: chances[0] * means[0] }
+    }
+
+    /// The states share a circle by their chances. A uniform point of the present one moves half
+    /// way round, which keeps that law and changes state as often as it allows.
+    #[inline(always)]
+    fn next_state<const N: usize>(
+        &mut self,
+        present: Option<usize>,
+        chances: [f64; N],
+        none: f64,
+    ) -> Option<usize> {
+        let uniform = f64::from(self.rng.random::<u32>()) / 2f64.powi(32);
+        let before: f64 = chances[..present.unwrap_or(N)].iter().sum();
+        let mut point = before + uniform * present.map_or(none, |k| chances[k]) + 0.5;
+        point -= f64::from(point >= 1.0);
+        chances.iter().position(|chance| {
+            point -= chance;
+            point < 0.0
+        })
+    }
+
+    /// Moves a coefficient, given its column's present x'r.
+    fn set(&mut self, j: usize, value: f64, slope: f64) {
+        let change = value - std::mem::replace(&mut self.coef[j], value);
+        self.residual.subtract(j, change);
+        self.unexplained += change * (change * self.lengths[j] - 2.0 * slope);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::residual::Rows;
+    use super::*;
+    use crate::linalg::{Cholesky, Matrix};
+    use crate::random::Draw;
+    use crate::testing::regression;
+
+    const ODDS: f64 = 0.4;
+    const SLAB_VARIANCE: f64 = 0.2;
+
+    /// The weight of a model with these columns and a noise variance of 1, by the normal density.
+    fn posterior(x: &Matrix<f64>, y: &[f64], model: &[usize]) -> f64 {
+        let shared = |i, k| model.iter().map(|&j| x[(i, j)] * x[(k, j)]).sum::<f64>();
+        let entry = |i, k| f64::from(i == k) + SLAB_VARIANCE * shared(i, k);
+        let factor = Cholesky::new(Matrix::from_fn(y.len(), y.len(), entry)).unwrap();
+        let mut white = Matrix::from_fn(y.len(), 1, |i, _| y[i]);
+        factor.whiten(white.view_mut()).unwrap();
+        let exponent = factor.log_determinant() + dot(white.column(0), white.column(0));
+        (ODDS / 2.0).powi(model.len() as i32) * (-exponent / 2.0).exp()
+    }
+
+    #[test]
+    fn visits_find_the_posterior_that_enumeration_gives() {
+        let (x, y) = regression(25, 6, 5);
+        let mut exact = [0.0; 7];
+        for code in 0..27_usize {
+            let state = |pair: usize| code / 3_usize.pow(pair as u32) % 3;
+            let model: Vec<usize> =
+                (0..3).filter(|&k| state(k) < 2).map(|k| 2 * k + state(k)).collect();
+            let weight = posterior(&x, &y, &model);
+            model.iter().chain(&[6]).for_each(|&j| exact[j] += weight);
+        }
+
+        let narrow = Matrix::<f32>::copy_of(x.view());
+        let columns: Vec<&[f32]> = (0..6).map(|j| narrow.column(j)).collect();
+        let error = |overlaps: [f64; 3]| {
+            let rows = Rows { columns: &columns, residual: y.iter().map(|&y| y as f32).collect() };
+            let mut chain =
+                Chain::new(&[25.0; 6], rows, 25.0, Draw { seed: 1, index: 0 }.stream(0));
+            let variance = 1.0 / (25.0 + 1.0 / SLAB_VARIANCE);
+            chain.members.fill(Member { variance, factor: (variance / SLAB_VARIANCE).sqrt() });
+            let mut found = [0.0; 6];
+            for k in (0..3).cycle().take(300_000) {
+                let [first, second] = chain.visit([2 * k, 2 * k + 1], overlaps[k], ODDS).chances;
+                found[2 * k] += first / 1e5;
+                found[2 * k + 1] += second / 1e5;
+            }
+            let tracked = chain.unexplained
+                / f64::from(dot(&chain.residual.residual, &chain.residual.residual));
+            (0..6)
+                .map(|j| (found[j] - exact[j] / exact[6]).abs())
+                .fold((tracked - 1.0).abs(), f64::max)
+        };
+        assert!(error([0, 2, 4].map(|j| dot(x.column(j), x.column(j + 1)))) < 0.005);
+        assert!(error([0.0; 3]) > 0.02);
+    }
+}

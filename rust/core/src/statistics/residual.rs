@@ -1,0 +1,67 @@
+//! Two ways to follow each column's inner product with a changing residual.
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, MatMut, Par};
+
+use super::columns::trimmed;
+use crate::Result;
+use crate::linalg::{Matrix, axpy, column_tiles, dot, for_each_tile};
+
+const PANEL: usize = 128;
+
+pub(super) trait Residual {
+    /// x_j'r.
+    fn slope(&self, j: usize) -> f64;
+    /// `r -= b x_j`.
+    fn subtract(&mut self, j: usize, b: f64);
+}
+
+/// Keeps X'r, through the Gram matrix. Reading is free.
+pub(super) struct Slopes<'a> {
+    pub gram: &'a Matrix<f32>,
+    pub slopes: Vec<f32>,
+}
+
+impl Residual for Slopes<'_> {
+    fn slope(&self, j: usize) -> f64 {
+        self.slopes[j].into()
+    }
+
+    fn subtract(&mut self, j: usize, b: f64) {
+        axpy(-b as f32, self.gram.column(j), &mut self.slopes);
+    }
+}
+
+/// Keeps r, for more columns than a Gram matrix is worth.
+pub(super) struct Rows<'a> {
+    pub columns: &'a [&'a [f32]],
+    pub residual: Vec<f32>,
+}
+
+impl Residual for Rows<'_> {
+    fn slope(&self, j: usize) -> f64 {
+        dot(self.columns[j], &self.residual).into()
+    }
+
+    fn subtract(&mut self, j: usize, b: f64) {
+        axpy(-b as f32, self.columns[j], &mut self.residual);
+    }
+}
+
+/// `out = left' right`, skipping the trailing zeros of `right`. With `lower`, the two are one
+/// matrix, and only the lower triangle is sure to be filled.
+pub(super) fn cross_product(
+    out: MatMut<'_, f32>,
+    left: &Matrix<f32>,
+    right: &Matrix<f32>,
+    lower: bool,
+) -> Result<()> {
+    for_each_tile(column_tiles(out, PANEL), |start, panel| {
+        let own = start..start + panel.ncols();
+        let depth = own.clone().map(|j| trimmed(right.column(j)).len()).max().unwrap_or(0);
+        let first = if lower { start } else { 0 };
+        let (left, right) = (left.view().get(..depth, first..), right.view().get(..depth, own));
+        matmul(panel.get_mut(first.., ..), Accum::Replace, left.transpose(), right, 1.0, Par::Seq);
+        Ok(())
+    })
+}

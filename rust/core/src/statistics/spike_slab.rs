@@ -1,0 +1,102 @@
+//! W_g = the posterior log odds that group g, and not its knockoff, is the real one (a masked
+//! likelihood ratio, after Spector and Fithian, arXiv 2212.08766).
+
+use faer::MatRef;
+
+use super::columns::{narrow, orthogonal_basis, project_out, remainder, trimmed};
+use super::draws::{Contest, Statistic};
+use super::gibbs::Model;
+use super::residual::{Rows, Slopes, cross_product};
+use crate::Result;
+use crate::linalg::{Matrix, Partition, dot, mirror_lower};
+use crate::random::Draw;
+use crate::side_information::Basis;
+
+/// Beyond this many columns, a Gram matrix costs more than all the sweeps do without one.
+const MAX_GRAM: usize = 3000;
+
+/// The part of the statistic that no draw changes.
+pub(super) struct SpikeSlab<'a> {
+    /// The span of the covariates, which is projected out of everything else.
+    covariates: Vec<Vec<f32>>,
+    /// The other non-candidates, then the candidates.
+    columns: Matrix<f32>,
+    y: Vec<f32>,
+    samples: usize,
+    partition: &'a Partition,
+    basis: Basis<'a>,
+}
+
+impl<'a> SpikeSlab<'a> {
+    /// `x` and `y` are centred and standardized, the covariates first. `basis` has a row for each
+    /// candidate column.
+    pub fn new(
+        x: MatRef<'_, f64>,
+        y: &[f64],
+        covariates: usize,
+        samples: usize,
+        partition: &'a Partition,
+        basis: Basis<'a>,
+    ) -> Self {
+        let span = orthogonal_basis(x.subcols(0, covariates), samples);
+        let y = narrow(&remainder(y.to_vec(), &span, samples));
+        let mut columns = Matrix::copy_of(x.get(.., covariates..));
+        let covariates: Vec<Vec<f32>> = span.iter().map(|column| narrow(column)).collect();
+        for j in 0..columns.columns() {
+            project_out(columns.column_mut(j), &covariates, samples);
+        }
+        Self { covariates, columns, y, samples, partition, basis }
+    }
+}
+
+impl Statistic for SpikeSlab<'_> {
+    /// The Gram matrix of the columns and the knockoffs, if one is worth having.
+    type Scratch = Option<Matrix<f32>>;
+
+    fn scratch(&self) -> Result<Self::Scratch> {
+        let (own, size) =
+            (self.columns.columns(), self.columns.columns() + self.partition.columns());
+        if size > MAX_GRAM.min(8 * self.samples) {
+            return Ok(None);
+        }
+        let mut gram = Matrix::zeros(size, size);
+        cross_product(gram.view_mut().get_mut(..own, ..own), &self.columns, &self.columns, true)?;
+        Ok(Some(gram))
+    }
+
+    fn contest(
+        &self,
+        knockoffs: &mut Matrix<f32>,
+        draw: Draw,
+        gram: &mut Self::Scratch,
+    ) -> Result<Contest> {
+        let (own, candidates) = (self.columns.columns(), knockoffs.columns());
+        for j in 0..candidates {
+            project_out(knockoffs.column_mut(j), &self.covariates, self.samples);
+        }
+        let columns: Vec<&[f32]> = (0..own)
+            .map(|j| trimmed(self.columns.column(j)))
+            .chain((0..candidates).map(|j| trimmed(knockoffs.column(j))))
+            .collect();
+        let model = Model {
+            lengths: columns.iter().map(|column| dot(column, column).into()).collect(),
+            overlaps: (own..own + candidates)
+                .map(|k| dot(columns[k - candidates], columns[k]).into())
+                .collect(),
+            samples: self.samples,
+            freedom: self.samples - 1 - self.covariates.len(),
+            partition: self.partition,
+            basis: self.basis,
+        };
+        let Some(gram) = gram else {
+            let mut residual = self.y.clone();
+            residual.resize(knockoffs.rows(), 0.0);
+            return model.sample(Rows { columns: &columns, residual }, draw);
+        };
+        cross_product(gram.view_mut().get_mut(own.., ..own), knockoffs, &self.columns, false)?;
+        cross_product(gram.view_mut().get_mut(own.., own..), knockoffs, knockoffs, true)?;
+        mirror_lower(gram.view_mut());
+        let slopes = columns.iter().map(|column| dot(column, &self.y)).collect();
+        model.sample(Slopes { gram, slopes }, draw)
+    }
+}
