@@ -26,8 +26,9 @@ def timed(job: Callable[[], Any], runs: int = 5) -> tuple[float, Any]:
 def knockwise_select(data: Data) -> Data:
     import knockwise as kw
 
-    model = kw.GaussianKnockoffs(data.get("covariance"))
-    seconds, found = timed(lambda: kw.select(data["X"], data["y"], knockoffs=model, rng=1), 15)
+    options = {"knockoffs": kw.GaussianKnockoffs(data.get("covariance")), "rng": 1}
+    options["statistic"] = str(data.get("statistic", "lasso"))
+    seconds, found = timed(lambda: kw.select(data["X"], data["y"], **options), 15)
     return {"seconds": seconds / (found.draws if data["per_draw"] else 1), "W": found.W}
 
 

@@ -76,6 +76,8 @@ def workload_a() -> Iterator[str]:
     ours = partial(run, "knockwise_select", y=data.y, per_draw=False)
     yield row("A, covariance given", 40, ours(X=data.X, covariance=data.covariance), peer, quality)
     yield row("A, covariance estimated", 25, ours(X=data.X), peer, quality)
+    default = ours(X=data.X, statistic="auto")
+    yield row("A, estimated, default statistic", 25, default, peer, quality)
     # In its natural order this covariance has banded factors, which only we exploit.
     order = np.random.default_rng(0).permutation(1000)
     shuffled = ours(X=data.X[:, order], covariance=data.covariance[np.ix_(order, order)])
@@ -85,8 +87,11 @@ def workload_a() -> Iterator[str]:
 
 def per_draw(label: str, target: int, data: Regression, peer: str) -> Iterator[str]:
     given = {"X": data.X, "y": data.y, "covariance": data.covariance, "per_draw": True}
-    results = run("knockwise_select", **given), run(peer, **given)
-    yield row(label, target, *results, partial(discoveries, data.signals))
+    theirs, quality = run(peer, **given), partial(discoveries, data.signals)
+    yield row(label, target, run("knockwise_select", **given), theirs, quality)
+    if len(np.unique(data.y)) > 2:
+        default = run("knockwise_select", statistic="auto", **given)
+        yield row(f"{label}, default statistic", target, default, theirs, quality)
 
 
 def workload_b() -> Iterator[str]:

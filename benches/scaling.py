@@ -9,7 +9,10 @@ import sys
 import time
 import timeit
 from collections.abc import Callable
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 import knockwise as kw
 from knockwise._synthetic import Regression, autoregressive_regression
@@ -74,8 +77,35 @@ def wide_intervals() -> str:
     return f"n 100, p 5,000, loo, covariance estimated: {time.perf_counter() - start:.1f} s"
 
 
+def statistics() -> str:
+    data = problem(2000, 1000)
+    model = kw.GaussianKnockoffs(data.covariance)
+    lasso, slab, informed = (
+        least(kw.select, data.X, data.y, knockoffs=model, rng=1, threads=1, **options)
+        for options in ({"statistic": "lasso"}, {}, {"side_info": np.arange(1000)})
+    )
+    return (
+        f"n 2,000, p 1,000, one thread: Lasso {lasso:.2f} s, spike-and-slab {slab:.2f} s "
+        f"(ratio {slab / lasso:.1f}), with side information {informed:.2f} s"
+    )
+
+
+def adaptive() -> str:
+    def inputs(p: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+        rng = np.random.default_rng(0)
+        U = rng.random((p, columns))
+        return rng.standard_normal(p) + 2.5 * (U[:, 0] < 0.1), U
+
+    times = [f"900 statistics {least(kw.adaptive_filter, *inputs(900, 1)) * 1e3:.1f} ms"]
+    for columns in 1, 2:
+        once = timeit.timeit(partial(kw.adaptive_filter, *inputs(500_000, columns)), number=1)
+        times.append(f"500,000 with {columns} column(s) {once:.1f} s")
+    return f"The adaptive filter: {', '.join(times)}"
+
+
 CASES: dict[str, Callable[[], str]] = {
-    case.__name__: case for case in (usual, tall, wide, leave_one_out, theory, wide_intervals)
+    case.__name__: case
+    for case in (usual, statistics, tall, wide, adaptive, leave_one_out, theory, wide_intervals)
 }
 
 if __name__ == "__main__":

@@ -26,6 +26,8 @@ def example_files(tmp_path, monkeypatch):
     data = regression()
     table = pd.DataFrame(data.X).add_prefix("x").rename(columns={"x0": "age"})
     table.assign(Y=data.y, id=np.arange(300)).to_csv("table.csv", index=False)
+    known = {"feature": table.columns, "pvalue": np.linspace(0.001, 1, 30)}
+    pd.DataFrame(known).to_csv("earlier.csv", index=False)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

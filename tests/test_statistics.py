@@ -13,12 +13,12 @@ from knockwise import _select
 
 def explicit_draws(monkeypatch):
     """Without X'X the core can't compress."""
-    lasso = _select.Run.lasso
+    in_core = _select.Run._in_core
 
     def uncompressed(run, *arguments):
-        return lasso(replace(run, design=replace(run.design, correlation=None)), *arguments)
+        return in_core(replace(run, design=replace(run.design, correlation=None)), *arguments)
 
-    monkeypatch.setattr(_select.Run, "lasso", uncompressed)
+    monkeypatch.setattr(_select.Run, "_in_core", uncompressed)
 
 
 def least_p_value(W, other):
@@ -31,12 +31,14 @@ def least_p_value(W, other):
     ("model", "n"),
     [(kw.GaussianKnockoffs(), 15), (kw.GaussianKnockoffs(), 90), (kw.FixedXKnockoffs(), 40)],
 )
-def test_compressed_draws_have_the_law_of_explicit_ones(monkeypatch, model, n):
+@pytest.mark.parametrize("statistic", ["lasso", "spike_slab"])
+def test_compressed_draws_have_the_law_of_explicit_ones(monkeypatch, model, n, statistic):
     data = regression(n, 9, 3, 4)
 
     def statistics(seed, model=model):
         X, V = data.X[:, 1:], data.X[:, 0]
-        return kw.select(X, data.y, covariates=V, knockoffs=model, draws=3001, rng=seed).W
+        options = {"knockoffs": model, "statistic": statistic, "draws": 3001}
+        return kw.select(X, data.y, covariates=V, rng=seed, **options).W
 
     compressed = statistics(1)
     explicit_draws(monkeypatch)
@@ -81,14 +83,19 @@ def test_a_bad_statistic_is_named(returned):
 
 
 @pytest.mark.parametrize("binary", [False, True])
-def test_a_null_beside_strong_signals_has_a_fair_sign(binary):
+@pytest.mark.parametrize(
+    "options",
+    [{"statistic": "lasso"}, {"statistic": "spike_slab"}, {"side_info": np.arange(8) % 2}],
+)
+def test_a_null_beside_strong_signals_has_a_fair_sign(binary, options):
     def null_signs(covariance):
         signs = []
         for seed in range(300):
             data = regression(60, 8, 0, rho=0.7, rng=seed)
             y = data.X[:, ::2].sum(axis=1) + data.y
             model = kw.GaussianKnockoffs(data.covariance if covariance is None else covariance)
-            W = kw.select(data.X, y > 0 if binary else y, knockoffs=model, draws=1, rng=seed).W
+            y = y > 0 if binary else y
+            W = kw.select(data.X, y, knockoffs=model, draws=1, rng=seed, **options).W
             signs.extend(np.sign(W[0, 1::2]))
         return np.sum(signs) / np.sqrt(np.count_nonzero(signs))
 
@@ -96,8 +103,21 @@ def test_a_null_beside_strong_signals_has_a_fair_sign(binary):
     assert null_signs(np.eye(8)) > 4
 
 
-def test_covariates_that_explain_y_cost_no_power():
+@pytest.mark.parametrize("statistic", ["lasso", "spike_slab"])
+def test_covariates_that_explain_y_cost_no_power(statistic):
     data = regression(signals=8, amplitude=8)
     V = np.random.default_rng(1).standard_normal((300, 40))
-    result = kw.select(data.X, data.y + 5 * V.sum(axis=1), covariates=V, rng=0)
+    result = kw.select(data.X, data.y + 5 * V.sum(axis=1), covariates=V, statistic=statistic, rng=0)
     assert set(data.signals) <= set(result.selected)
+
+
+@pytest.mark.parametrize(("n", "p"), [(300, 30), (60, 300)], ids=["gram", "rows"])
+def test_spike_and_slab_orders_overwhelming_signals_without_overflow(n, p):
+    X = regression(n, p).X
+    for noise in 1e-2, 0:
+        y = X[:, [3, 9, 20]] @ [9, -3, 1] + noise * regression(n, p, rng=1).y
+        result = kw.select(X, y, statistic="spike_slab", rng=0)
+        strength = result.W.mean(axis=0)
+        assert np.isfinite(result.W).all()
+        assert np.argsort(-strength)[:3].tolist() == [3, 9, 20]
+        assert result.to_frame().sign[[3, 9, 20]].tolist() == [1, -1, 1]

@@ -44,7 +44,7 @@ def positive_number(name: str, value: object) -> float:
 
 def probability(name: str, value: object) -> Fraction:
     if not isinstance(value, Real) or not 0 < float(value) < 1:
-        raise ValueError(f"{name} must be a share between 0 and 1 (no percentage), not {value!r}")
+        raise ValueError(f"{name} must lie between 0 and 1 (it is no percentage), not {value!r}")
     return positive(name, value)
 
 

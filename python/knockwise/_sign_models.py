@@ -33,7 +33,8 @@ def examine(
         side = list(terms(variables))
         basis = assemble(len(w), [*side, *terms([size])])
         return _core.sign_model(w, basis, sum(basis.sizes[: 1 + len(side)]))
-    return _classify(w, _inputs([size, *variables]), _classifier(model, seed))
+    inputs = _inputs([size, *variables])
+    return _classify(w, inputs, _classifier(model, inputs.shape[1], seed))
 
 
 def _inputs(variables: list[Variable]) -> Floats:
@@ -43,13 +44,17 @@ def _inputs(variables: list[Variable]) -> Floats:
     return dense[:, 1:]
 
 
-def _classifier(model: Any, seed: int) -> Any:
+def _classifier(model: Any, inputs: int, seed: int) -> Any:
     from sklearn.base import clone
 
     if model == "forest":
-        from sklearn.ensemble import RandomForestClassifier
+        from sklearn.ensemble import ExtraTreesClassifier
 
-        model = RandomForestClassifier(60, min_samples_leaf=10, max_samples=0.5)
+        # Random splits and a rise with |W| keep useless side information from costing power.
+        rising = [1] + [0] * (inputs - 1)
+        model = ExtraTreesClassifier(
+            40, min_samples_leaf=20, max_features=None, monotonic_cst=rising
+        )
     elif model == "neural":
         from sklearn.neural_network import MLPClassifier
 

@@ -100,3 +100,49 @@ impl Statistic for SpikeSlab<'_> {
         model.sample(Slopes { gram, slopes }, draw)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::regression;
+
+    /// Each group's mean W and its variance. Column 0 is a covariate, and column 1 no candidate.
+    fn moments(order: [usize; 14], with_gram: bool) -> Vec<(f64, f64)> {
+        const RUNS: u32 = 400;
+        let (x, y) = regression(40, 14, 21);
+        let all = Matrix::from_fn(40, 14, |i, j| x[(i, order[j])]);
+        let (partition, blocks) = (Partition::new(&[2, 1, 1, 2]), Partition::new(&[1, 1]));
+        let basis = Basis {
+            width: 2,
+            columns: &[0, 1].repeat(6),
+            values: &[-1.0, -1.0, 2.0, 0.0, 1.0, 1.0].map(|u| [1.0, u]).concat(),
+            blocks: &blocks,
+            penalty: MatRef::from_column_major_slice(&[1.0, 0.0, 0.0, 1.0], 2, 2),
+        };
+        let statistic = SpikeSlab::new(all.view().subcols(0, 8), &y, 1, 40, &partition, basis);
+        let mut gram = statistic.scratch().unwrap().filter(|_| with_gram);
+        let mut sums = [(0.0, 0.0); 4];
+        for index in 0..RUNS {
+            let mut knockoffs = Matrix::copy_of(all.view().subcols(8, 6));
+            let contest = statistic.contest(&mut knockoffs, Draw { seed: 3, index }, &mut gram);
+            for (sum, w) in sums.iter_mut().zip(contest.unwrap().w) {
+                *sum = (sum.0 + w / f64::from(RUNS), sum.1 + w * w / f64::from(RUNS));
+            }
+        }
+        sums.iter().map(|(mean, square)| (*mean, (square - mean * mean) / f64::from(RUNS))).collect()
+    }
+
+    #[test]
+    fn swapping_groups_flips_their_law_with_a_gram_matrix_and_without() {
+        let before = moments(std::array::from_fn(|j| j), true);
+        for with_gram in [true, false] {
+            let after = moments([0, 1, 8, 9, 4, 11, 6, 7, 2, 3, 10, 5, 12, 13], with_gram);
+            let distance = |g: usize, sign: f64| {
+                (after[g].0 - sign * before[g].0).abs() / (after[g].1 + before[g].1).sqrt()
+            };
+            for (g, sign) in [-1.0, 1.0, -1.0, 1.0].into_iter().enumerate() {
+                assert!(distance(g, sign) < 3.5 && distance(g, -sign) > 10.0, "group {g}");
+            }
+        }
+    }
+}
