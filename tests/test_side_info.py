@@ -67,6 +67,40 @@ def test_rows_are_matched_by_name_in_any_order():
     assert "no row for 20 of 120 features" in str(run(KNOWN[:100]))
 
 
+def test_numbered_names_are_never_shifted():
+    (X, y), place = problem(), KNOWN.place.to_numpy()
+
+    def W(X, side_info, **options):
+        return kw.select(X, y, side_info=side_info, draws=1, rng=0, **options).W.tolist()
+
+    plain, ids = pd.DataFrame(X.to_numpy()), 1000 + 7 * np.arange(120)
+    expected = W(X, place)
+    assert W(X.to_numpy(), pd.Series(place, [f"X{j + 1}" for j in range(120)])) == expected
+    assert W(plain, pd.Series(place, range(1, 121))) == expected
+    assert W(plain, pd.Series(place)[::-1]) == expected
+    by_id = pd.DataFrame({"z": place, "entrez": ids})[::-1].reset_index(drop=True)
+    assert (
+        W(X.set_axis(ids, axis=1), by_id)
+        == W(X.set_axis(ids.astype(str), axis=1), by_id)
+        == expected
+    )
+    groups = np.arange(120) // 2 + 1
+    expected = W(X, place, groups=groups)
+    assert W(plain, pd.Series(range(60), range(1, 61)), groups=groups) == expected
+    assert (
+        W(X, pd.DataFrame({"block": range(60, 0, -1), "z": range(60, 0, -1)}), groups=groups)
+        == expected
+    )
+    assert "paired with them in order" in str(kw.adaptive_filter(np.arange(120), KNOWN))
+
+
+def test_a_list_of_names_chromosomes_and_tuples_are_understood():
+    chromosome = [str(j // 10) if j > 30 else "X" for j in range(120)]
+    for given in NAMES[:30], chromosome, {name: (j, j % 7) for j, name in enumerate(NAMES)}:
+        prior = run(given).prior
+        assert prior[:25].mean() > 3 * prior[40:].mean()
+
+
 def test_groups_take_a_row_for_each_group_or_each_feature():
     labels = [f"set {99 - j // 3}" for j in range(120)]
     by_label = pd.Series(np.arange(40), labels[::3])
@@ -95,7 +129,7 @@ def test_constant_side_information_changes_nothing():
     ("given", "message"),
     [
         (np.ones(7), "7 rows for 120 features"),
-        (KNOWN.rename(lambda name: f"rs{name}"), "none of them is a feature"),
+        (KNOWN.rename(lambda name: f"rs{name}"), "doesn't match the features"),
         (pd.concat([KNOWN, KNOWN[:1]]), "more than one row for g0"),
         (np.ones((120, 201)), "1 to 200 columns"),
     ],
@@ -129,6 +163,8 @@ def test_a_file_as_people_save_it_gives_the_same_result(command):
         "A, B, C\n" + KNOWN.assign(name=NAMES).to_csv(index=False) + ",,\n",
     ):
         assert command(text).output == expected, text[:60]
+    sparse = KNOWN.assign(a=pd.Series({"g5": 1}), b=pd.Series({"g7": 2}))
+    assert command(sparse.to_csv()).output == run(sparse).summary(None) + "\n"
     one_column = KNOWN.place.to_csv(sep=" ", index_label=False)
     assert command(one_column).output == run(KNOWN.place).summary(None) + "\n"
 

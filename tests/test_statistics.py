@@ -121,3 +121,20 @@ def test_spike_and_slab_orders_overwhelming_signals_without_overflow(n, p):
         assert np.isfinite(result.W).all()
         assert np.argsort(-strength)[:3].tolist() == [3, 9, 20]
         assert result.to_frame().sign[[3, 9, 20]].tolist() == [1, -1, 1]
+
+
+def test_the_default_finds_effects_of_one_sign_under_a_strong_shared_factor():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((200, 300)) + 2 * rng.standard_normal((200, 1))
+    result = kw.select(X, X[:, ::10].sum(axis=1) + rng.standard_normal(200), draws=5, rng=0)
+    assert np.sum(result.selected % 10 == 0) >= 28
+
+
+def test_a_dominant_effect_costs_the_weak_ones_no_power():
+    data = regression(500, 200, 40, 4.5, rho=0)
+    dominant = data.y + 100 * data.X[:, data.signals[0]]
+    found = [
+        np.isin(kw.select(data.X, y, rng=0).selected, data.signals).sum()
+        for y in (data.y, dominant)
+    ]
+    assert found[1] >= found[0] - 2 > 25

@@ -20,11 +20,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_VARIABLES = 200
+_FEW = 60
 
 
 @dataclass(frozen=True)
 class Variable:
-    name: Hashable
     #: Numbers, or whole codes of categories. NaN where it is unknown.
     values: Floats
     categorical: bool
@@ -67,46 +67,54 @@ class SideInfo:
     notes: list[str]
 
 
+@dataclass(frozen=True)
+class _Match:
+    table: Any
+    #: The table's row for each feature or group, or -1.
+    rows: Positions
+    unit: str
+    notes: tuple[str, ...] = ()
+
+
 def for_statistics(given: Any, names: Sequence[Hashable]) -> SideInfo:
     """A row for each of `names`."""
-    table = _table(given)
-    found = _by_name(table, names)
-    if found is None:
-        _require_positional(table, names)
-        if len(table) != len(names):
-            raise ValueError(f"side_info has {len(table)} rows for {len(names)} statistics")
-        found = table, np.arange(len(names))
-    return _informative(*_read(*found, "features"))
+    table = _table(given, names)
+    return _informative(*_read(_by_name(table, names) or _in_order(table, names, "statistics")))
 
 
 def for_groups(given: Any, features: Features, design: Design) -> SideInfo:
     """A row for each tested group, from one for each feature or each group."""
-    table, names = _table(given), features.x.names
-    found = _by_name(table, names)
-    if found is None and design.labels and (found := _by_label(table, design.labels, features)):
-        variables, notes = _read(*found, "groups")
-    else:
-        if found is None:
-            _require_positional(table, names)
-            if len(table) not in (len(names), features.width):
-                groups = f" in {len(design.labels)} groups" if design.labels else ""
-                raise ValueError(
-                    f"side_info has {len(table)} rows for {len(names)} features{groups}"
-                )
-            whole = len(table) == features.width
-            found = table, features.positions if whole else np.arange(len(table))
-        variables, notes = _read(*found, "features")
-        if design.group.max() + 1 < len(names):
-            variables = [variable.by_group(design.group) for variable in variables]
+    names, labels = features.x.names, design.labels or []
+    table = _table(given, [*names, *labels])
+    fits = len(table) in (len(names), features.width)
+    match = _by_name(table, names)
+    # Numbers name features and groups alike, so then the number of rows decides.
+    if labels and (not match or _are_numbers(names)) and not (fits and _are_numbers(labels)):
+        match = _by_name(table, labels, "groups") or match
+    if not match and labels and not fits and len(table) == len(labels):
+        if not all(type(a) is type(b) and a < b for a, b in pairwise(labels)):  # type: ignore[operator]
+            raise ValueError(
+                "side_info's rows may follow the groups' sorted labels or their order in X; "
+                "pass a Series or data frame that is indexed by label"
+            )
+        match = _in_order(table, labels, "groups")
+    if not match:
+        rows = features.positions if len(table) == features.width else slice(None)
+        match = _in_order(table.iloc[rows] if is_pandas(table) else table[rows], names, "features")
+    variables, notes = _read(match)
+    if match.unit == "features" and design.group.max() + 1 < len(names):
+        variables = [variable.by_group(design.group) for variable in variables]
     return _informative([variable.at(design.tested) for variable in variables], notes)
 
 
-def _table(given: Any) -> Any:
+def _table(given: Any, names: Sequence[Hashable]) -> Any:
     if isinstance(given, Mapping):
         import pandas as pd
 
-        columns = any(np.ndim(value) for value in given.values())
-        given = pd.DataFrame(given) if columns else pd.Series(given)
+        by_row = not set(given).isdisjoint(names) or not any(map(np.ndim, given.values()))
+        given = pd.DataFrame.from_dict(dict(given), orient="index" if by_row else "columns")
+    elif isinstance(given, set | frozenset):
+        return _table(sorted(given, key=str), names)
     elif not is_pandas(given) and np.ndim(given) == 1:
         # A list with text would otherwise turn its missing values into text too.
         numeric = np.asarray(given).dtype.kind in "biuf"
@@ -120,41 +128,37 @@ def _table(given: Any) -> Any:
     return table
 
 
-def _by_name(table: Any, names: Sequence[Hashable]) -> tuple[pd.DataFrame, Positions] | None:
-    """The table and each name's row, if its index or one of its text columns holds the names."""
+def _are_numbers(names: Sequence[Hashable]) -> bool:
+    return all(isinstance(name, int | np.integer) for name in names)
+
+
+def _are_made_up(names: Sequence[Hashable]) -> bool:
+    """Whether they only count the columns, from 0."""
+    return list(names) in (default_names(len(names)), list(range(len(names))))
+
+
+def _by_name(table: Any, names: Sequence[Hashable], unit: str = "features") -> _Match | None:
+    """If the table's index or one of its columns holds the names."""
     if not is_pandas(table):
         return None
+    made_up, width = _are_made_up(names), table.shape[1]
     numbered = list(table.index) == list(range(len(table)))
-    text = [j for j, dtype in enumerate(table.dtypes) if dtype.kind == "O"]
-    for j in [*([] if numbered else [None]), *text]:
+    kinds = "O" if width == 1 or (made_up and unit == "features") else "Oiu"
+    columns = [j for j, dtype in enumerate(table.dtypes) if dtype.kind in kinds]
+    for j in [*([] if numbered else [None]), *columns]:
         labels = list(table.index if j is None else table.iloc[:, j])
-        # A column of categories may share a few values with the names by chance.
+        # Categories and counts may share a few values with the names by chance.
         if j is not None and 2 * len(set(labels)) <= len(labels):
             continue
         rows = _rows_of(names, labels)
-        if (rows >= 0).any():
-            return table.iloc[:, [k for k in range(table.shape[1]) if k != j]], rows
-    if numbered and all(isinstance(x, int | np.integer) and 0 <= x < len(table) for x in names):
-        return table, np.array(names)
+        # So may labels that count from 1, with names that count from 0.
+        least = len(labels) if made_up else min(len(labels), len(names)) / 2 * _are_numbers(labels)
+        if np.sum(rows >= 0) >= max(1, least):
+            rest = table.iloc[:, [k for k in range(width) if k != j]]
+            return _Match(rest if rest.shape[1] else np.ones((len(rest), 1)), rows, unit)
+    if numbered and _are_numbers(names) and set(names) <= set(range(len(table))):
+        return _Match(table, np.array(names), unit)
     return None
-
-
-def _by_label(
-    table: Any, labels: list[Hashable], features: Features
-) -> tuple[Any, Positions] | None:
-    """As `_by_name`, if the table has a row for each group and not for each feature."""
-    fits_features = len(table) in (len(features.positions), features.width)
-    if fits_features and (not is_pandas(table) or table.index.dtype.kind in "iu"):
-        return None
-    if (found := _by_name(table, labels)) or fits_features or len(table) != len(labels):
-        return found
-    if not all(type(a) is type(b) and a < b for a, b in pairwise(labels)):  # type: ignore[operator]
-        raise ValueError(
-            "side_info's rows may follow the groups' sorted labels or their order in X; "
-            "pass a Series or data frame that is indexed by label"
-        )
-    _require_positional(table, labels)
-    return table, np.arange(len(table))
 
 
 def _rows_of(names: Sequence[Hashable], labels: list[Hashable]) -> Positions:
@@ -170,40 +174,53 @@ def _rows_of(names: Sequence[Hashable], labels: list[Hashable]) -> Positions:
     return np.array([row.get(name, -1) for name in wanted])
 
 
-def _require_positional(table: Any, names: Sequence[Hashable]) -> None:
-    if not is_pandas(table):
-        return
-    if table.index.dtype.kind in "iu":
-        if not table.index.is_monotonic_increasing:
-            raise ValueError(
-                "side_info's rows are numbered out of order; index it by feature name, or pass "
-                "side_info.sort_index() or side_info.to_numpy()"
-            )
-    elif list(names) != default_names(len(names)) or len(table) != len(names):
+def _in_order(table: Any, names: Sequence[Hashable], unit: str) -> _Match:
+    labelled = is_pandas(table) and table.index.dtype.kind not in "iu"
+    if labelled and not (_are_made_up(names) and len(table) == len(names)):
         raise ValueError(
             f"side_info's rows are named {listing(table.index, 3)}, "
-            f"and none of them is a feature: those are {listing(names, 3)}"
+            f"which doesn't match the {unit}: those are {listing(names, 3)}"
         )
+    if len(table) != len(names):
+        raise ValueError(f"side_info has {len(table)} rows for {len(names)} {unit}")
+    if is_pandas(table) and not labelled and not table.index.is_monotonic_increasing:
+        raise ValueError(
+            "side_info's rows are numbered out of order; index it by name, or pass "
+            "side_info.sort_index() or side_info.to_numpy()"
+        )
+    note = f"The {unit} have no names, so side_info's rows were paired with them in order."
+    return _Match(table, np.arange(len(names)), unit, (note,) * labelled)
 
 
-def _read(table: Any, rows: Positions, unit: str) -> tuple[list[Variable], list[str]]:
-    used, variables = np.unique(rows[rows >= 0]), []
-    table = table.iloc[used] if is_pandas(table) else table[used]
-    rows = np.where(rows < 0, -1, np.searchsorted(used, rows))
-    for j in range(table.shape[1]):
-        if is_pandas(table):
-            name = table.columns[j]
-            values, levels = decode(table.iloc[:, j], f"column {name!r} of side_info")
-            if levels is not None and len(levels) == len(values) > 2:
-                raise ValueError(
-                    f"column {name!r} of side_info has another label in each row, and isn't the "
-                    f"features' names: it holds {listing(levels, 3)}. Drop or correct it"
-                )
+def _read(match: _Match) -> tuple[list[Variable], list[str]]:
+    used, variables = np.unique(match.rows[match.rows >= 0]), []
+    rows = np.where(match.rows < 0, -1, np.searchsorted(used, match.rows))
+    for j in range(match.table.shape[1]):
+        if is_pandas(match.table):
+            variable = _variable(match.table.iloc[used, j])
         else:
-            name, values, levels = j, table[:, j].astype(float), None
-        variables.append(Variable(name, values, levels is not None).at(rows))
+            variable = Variable(match.table[used, j].astype(float), False)
+        variables.append(variable.at(rows))
     absent = int(np.sum(rows < 0))
-    return variables, [f"side_info has no row for {absent} of {len(rows)} {unit}."] * bool(absent)
+    note = f"side_info has no row for {absent} of {len(rows)} {match.unit}."
+    return variables, [*match.notes, *[note] * bool(absent)]
+
+
+def _variable(column: pd.Series[Any]) -> Variable:
+    what = f"column {column.name!r} of side_info"
+    try:
+        values, levels = decode(column, what)
+    except ValueError:
+        # A few labels of which most are numbers, as chromosomes are.
+        if column.nunique() > min(_FEW, len(column) / 2):
+            raise
+        values, levels = decode(column.astype("string").astype("category"), what)
+    if levels is not None and len(levels) == len(values) > 2:
+        raise ValueError(
+            f"{what} has another label in each row, and isn't the features' names: it holds "
+            f"{listing(levels, 3)}. Drop or correct it"
+        )
+    return Variable(values, levels is not None)
 
 
 def _informative(variables: list[Variable], notes: list[str]) -> SideInfo:

@@ -23,7 +23,7 @@ def examine(
     w: Floats, variables: list[Variable], model: Any, seed: int
 ) -> tuple[Positions, Floats]:
     """The step at which each statistic is examined, and the fitted effect of `variables`."""
-    size = Variable("|W|", np.abs(w), False)
+    size = Variable(np.abs(w), False)
     if model == "magnitude" or not w.any():
         return _core.examine(w, 0.99, lambda signs: np.zeros(len(w))), np.full(len(w), np.nan)
     if model == "two_groups":

@@ -118,7 +118,7 @@ def column_named(name: str, names: Sequence[str]) -> str:
     )
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def _cells(line: str, separator: str, trim: bool = True) -> list[str]:
     if separator == " ":
         line = line.replace("\t", " ").strip()
     try:
@@ -126,7 +126,7 @@ def _cells(line: str, separator: str) -> list[str]:
     except csv.Error:  # One enormous cell, so this isn't the separator.
         return []
     cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:
+    while trim and cells and not cells[-1]:
         cells.pop()
     return cells
 
@@ -142,7 +142,11 @@ def _headers(lines: list[str]) -> Iterator[_Header]:
             if names and rows:
                 width = Counter(map(len, rows)).most_common(1)[0][0]
                 header = _Header(number, separator, names, rows)
-                if abs(width - len(names)) <= 1 and (len(names) > 1 or _lone_name(header)):
+                # The last columns may be empty in most rows.
+                padded = len(_cells(lines[table.index(rows[0], number + 1)], separator, trim=False))
+                if width - 1 <= len(names) <= max(width + 1, padded) and (
+                    len(names) > 1 or _lone_name(header)
+                ):
                     yield header
 
 

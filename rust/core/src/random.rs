@@ -25,12 +25,12 @@ impl Draw {
 
     /// The stream of the draw's statistic.
     pub fn statistic_stream(self) -> ChaCha8Rng {
-        self.stream(u32::MAX)
+        self.stream(u32::MAX - 1)
     }
 
     /// A fair coin for each group: whether it trades places with its knockoff before a statistic.
     pub fn swaps(self, groups: usize) -> Vec<bool> {
-        let mut rng = self.statistic_stream();
+        let mut rng = self.stream(u32::MAX);
         (0..groups).map(|_| rng.random()).collect()
     }
 }

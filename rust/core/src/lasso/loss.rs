@@ -57,7 +57,7 @@ impl<T: Real> Loss<T> for Squared<'_, T> {
 }
 
 /// Half of tau-hat squared, where tau-hat = |r| / (sqrt(n) (1 - df/n)), from the loss |r|^2 / 2n.
-pub(super) fn squared_risk(loss: f64, df: usize, samples: usize) -> f64 {
+pub fn squared_risk(loss: f64, df: usize, samples: usize) -> f64 {
     loss / (1.0 - df as f64 / samples as f64).max(0.0).powi(2)
 }
 

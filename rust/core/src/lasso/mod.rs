@@ -12,6 +12,7 @@ mod gram;
 mod leave_out;
 mod loss;
 mod path;
+mod reordered;
 mod solver;
 #[cfg(test)]
 mod tests;
@@ -22,7 +23,8 @@ pub use design::{Columns, Design};
 pub use empirical::Empirical;
 pub use gram::Gram;
 pub use leave_out::{LeftOut, Moments, Solution};
-pub use loss::{Family, Logistic, Loss, Squared};
+pub use loss::{Family, Logistic, Loss, Squared, squared_risk};
 pub use path::{Path, PathProblem, Penalties, lasso_path};
+pub use reordered::Reordered;
 pub use solver::{Smooth, Solver};
 pub use tuning::{Fit, tuned_fit};

@@ -1,6 +1,6 @@
 //! Choosing the penalty from one path, without folds.
 
-use super::{Design, Empirical, Loss, Solver};
+use super::{Smooth, Solver};
 use crate::Result;
 use crate::linalg::Real;
 
@@ -71,8 +71,10 @@ impl Walk {
 }
 
 /// The fit of least estimated risk. The rule reads the columns alike, whatever their order.
-pub fn tuned_fit<T: Real, D: Design<T>, L: Loss<T>>(
-    smooth: Empirical<T, D, L>,
+/// `risk` gets the solver and the degrees of freedom.
+pub fn tuned_fit<T: Real, S: Smooth<T>>(
+    smooth: S,
+    risk: impl Fn(&Solver<T, S>, usize) -> f64,
     weights: Vec<f64>,
     samples: usize,
     tolerance: f64,
@@ -83,7 +85,7 @@ pub fn tuned_fit<T: Real, D: Design<T>, L: Loss<T>>(
     for step in 0..=MAX_STEPS {
         let converged = step == 0 || solver.solve(STEP * solver.penalty(), tolerance)?;
         let nonzeros = solver.active().filter(|&(j, _)| weights[j] > 0.0).count();
-        if walk.improves(nonzeros, |df| solver.smooth().risk(df)) {
+        if walk.improves(nonzeros, |df| risk(&solver, df)) {
             fit.coef.fill(0.0);
             solver.active().for_each(|(j, b)| fit.coef[j] = b);
             fit.converged = converged;

@@ -8,11 +8,13 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
 use super::residual::Residual;
-use crate::linalg::dot;
 use crate::random::chi_squared;
 
 /// The slab's prior counts as this many coefficients, each with this squared z-score.
 const SLAB_PRIOR: (usize, f64) = (8, 12.0);
+/// A large coefficient may move to a wider slab: factors on the precision, with their chances.
+/// Otherwise one huge effect would widen the slab until no weak one is plausible.
+const WIDTHS: [(f64, f64); 4] = [(1.0, 0.96), (3e-2, 0.03), (3e-4, 0.008), (1e-7, 0.002)];
 /// A coefficient's correlation with its last value. Overrelaxation cancels much of the noise that
 /// it would pass to correlated columns.
 const CORRELATION: f64 = -0.85;
@@ -30,6 +32,8 @@ pub(super) struct Visit<const N: usize> {
 
 #[derive(Clone, Copy, Default)]
 struct Member {
+    /// Its own factor on the slab's precision.
+    narrowing: f64,
     /// The posterior variance of its coefficient.
     variance: f64,
     /// Its likelihood ratio where the posterior mean is 0.
@@ -48,6 +52,8 @@ pub(super) struct Chain<'a, R> {
     unexplained: f64,
     /// The inverse of the noise variance.
     precision: f64,
+    /// The inverse of the slab's variance.
+    slab: Option<f64>,
 }
 
 /// exp(x), but falling only as a power below -200, so that strong signals keep their order and no
@@ -56,23 +62,67 @@ fn weight(x: f64) -> f64 {
     (if x < -200.0 { -200.0 - 10.0 * ((-200.0 - x) / 10.0).ln_1p() } else { x }).exp()
 }
 
+fn uniform(rng: &mut ChaCha8Rng) -> f64 {
+    f64::from(rng.random::<u32>()) / 2f64.powi(32)
+}
+
+/// One of [`WIDTHS`], given a coefficient's square in slab variances.
+fn draw_narrowing(square: f64, rng: &mut ChaCha8Rng) -> f64 {
+    // Under 4, the wider slabs have a chance below 4% together.
+    if square < 4.0 {
+        return 1.0;
+    }
+    let weights =
+        WIDTHS.map(|(factor, prior)| prior * factor.sqrt() * weight(-0.5 * square * factor));
+    let mut left = uniform(rng) * weights.iter().sum::<f64>();
+    let found = weights.iter().position(|weight| {
+        left -= weight;
+        left < 0.0
+    });
+    WIDTHS[found.unwrap_or(0)].0
+}
+
 impl<'a, R: Residual> Chain<'a, R> {
     /// The empty model, for a y with a sum of squares of `total`, which is the number of samples.
     pub fn new(lengths: &'a [f64], residual: R, total: f64, rng: ChaCha8Rng) -> Self {
         let (coef, members) = (vec![0.0; lengths.len()], vec![Member::default(); lengths.len()]);
-        Self { lengths, residual, rng, coef, members, total, unexplained: total, precision: 1.0 }
+        Self {
+            lengths,
+            residual,
+            rng,
+            coef,
+            members,
+            total,
+            unexplained: total,
+            precision: 1.0,
+            slab: None,
+        }
+    }
+
+    /// Sets a coefficient, as part of a start.
+    pub fn place(&mut self, j: usize, value: f64) {
+        if value != 0.0 {
+            self.set(j, value, self.residual.slope(j));
+        }
     }
 
     /// Draws the variances of the noise and of the slab, each from its conjugate law.
     pub fn draw_variances(&mut self, freedom: usize) {
         let unexplained = self.unexplained.max(LEAST_NOISE * self.total);
         self.precision = chi_squared(&mut self.rng, freedom.max(1)) / unexplained;
-        let count = SLAB_PRIOR.0 + self.coef.iter().filter(|&&b| b != 0.0).count();
-        let made_up = SLAB_PRIOR.0 as f64 * SLAB_PRIOR.1 / (self.precision * self.total);
-        let slab = chi_squared(&mut self.rng, count) / (made_up + dot(&self.coef, &self.coef));
+        let usual = SLAB_PRIOR.1 / (self.precision * self.total);
+        let (mut count, mut squares) = (SLAB_PRIOR.0, SLAB_PRIOR.0 as f64 * usual);
+        let slab = self.slab.unwrap_or(1.0 / usual);
+        for (member, &b) in self.members.iter_mut().zip(&self.coef) {
+            member.narrowing =
+                if b == 0.0 { 1.0 } else { draw_narrowing(b * b * slab, &mut self.rng) };
+            count += usize::from(b != 0.0);
+            squares += b * b * member.narrowing;
+        }
+        let slab = *self.slab.insert(chi_squared(&mut self.rng, count) / squares);
         for (member, length) in self.members.iter_mut().zip(self.lengths) {
-            let variance = 1.0 / (length * self.precision + slab);
-            *member = Member { variance, factor: (variance * slab).sqrt() };
+            member.variance = 1.0 / (length * self.precision + slab * member.narrowing);
+            member.factor = (member.variance * slab * member.narrowing).sqrt();
         }
     }
 
@@ -121,7 +171,7 @@ impl<'a, R: Residual> Chain<'a, R> {
         chances: [f64; N],
         none: f64,
     ) -> Option<usize> {
-        let uniform = f64::from(self.rng.random::<u32>()) / 2f64.powi(32);
+        let uniform = uniform(&mut self.rng);
         let before: f64 = chances[..present.unwrap_or(N)].iter().sum();
         let mut point = before + uniform * present.map_or(none, |k| chances[k]) + 0.5;
         point -= f64::from(point >= 1.0);
@@ -143,7 +193,7 @@ impl<'a, R: Residual> Chain<'a, R> {
 mod tests {
     use super::super::residual::Rows;
     use super::*;
-    use crate::linalg::{Cholesky, Matrix};
+    use crate::linalg::{Cholesky, Matrix, dot};
     use crate::random::Draw;
     use crate::testing::regression;
 
@@ -180,7 +230,11 @@ mod tests {
             let mut chain =
                 Chain::new(&[25.0; 6], rows, 25.0, Draw { seed: 1, index: 0 }.stream(0));
             let variance = 1.0 / (25.0 + 1.0 / SLAB_VARIANCE);
-            chain.members.fill(Member { variance, factor: (variance / SLAB_VARIANCE).sqrt() });
+            chain.members.fill(Member {
+                narrowing: 1.0,
+                variance,
+                factor: (variance / SLAB_VARIANCE).sqrt(),
+            });
             let mut found = [0.0; 6];
             for k in (0..3).cycle().take(300_000) {
                 let [first, second] = chain.visit([2 * k, 2 * k + 1], overlaps[k], ODDS).chances;

@@ -89,7 +89,7 @@ pub fn statistics(
     let (samples, Data { covariates, family, partition, .. }) = (data.x.nrows(), *data);
     match method {
         Method::Lasso => run(data, law, seed, draws, done, |x, y| {
-            LassoDifference::<f32>::new(x, y, covariates, family, samples, partition)
+            LassoDifference::new(x, y, covariates, family, samples, partition)
         }),
         Method::SpikeSlab(basis) => run(data, law, seed, draws, done, |x, y| {
             SpikeSlab::new(x, y, covariates, samples, partition, basis)

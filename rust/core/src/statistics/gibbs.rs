@@ -1,6 +1,6 @@
 //! Running the spike-and-slab chain, and learning its prior on the way.
 //!
-//! The chain starts empty, and neither it nor the rule that ends it can tell a candidate from its
+//! Neither the chain, its start nor the rule that ends it can tell a candidate from its
 //! knockoff. So W is valid whether or not the chain has mixed.
 
 use super::chain::Chain;
@@ -37,8 +37,7 @@ pub(super) struct Model<'a> {
 #[derive(Clone)]
 struct Tally {
     sweeps: usize,
-    /// For a group and for its knockoff: the expected members in the model, plus half the chance
-    /// of none. For a single column that is its chance of being the real one.
+    /// The chance that a candidate is the real one, and that its knockoff is.
     sides: Vec<[f64; 2]>,
     coef: Vec<f64>,
 }
@@ -73,17 +72,12 @@ impl<R: Residual> Run<'_, R> {
             let alone = |j| self.chain.visit([j], 0.0, self.others_odds).chances[0];
             let count: f64 = (0..others).map(alone).sum();
             self.others_odds = (count + 1.0) / (others as f64 - count + 1.0 / FIRST_ODDS);
-            for (group, side) in model.partition.groups().zip(&mut tally.sides) {
-                let mut none = 0.5;
-                for j in group {
-                    let pair = [others + j, others + candidates + j];
-                    let visit = self.chain.visit(pair, model.overlaps[j], self.surface.odds()[j]);
-                    *side = [side[0] + visit.chances[0], side[1] + visit.chances[1]];
-                    none *= visit.none;
-                    included[j] += (1.0 - visit.none) / batch as f64;
-                    tally.coef[j] += visit.mean;
-                }
-                *side = side.map(|sum| sum + none);
+            for (j, side) in tally.sides.iter_mut().enumerate() {
+                let pair = [others + j, others + candidates + j];
+                let visit = self.chain.visit(pair, model.overlaps[j], self.surface.odds()[j]);
+                *side = [0, 1].map(|k| side[k] + visit.chances[k] + visit.none / 2.0);
+                included[j] += (1.0 - visit.none) / batch as f64;
+                tally.coef[j] += visit.mean;
             }
             if sweep % batch == 0 {
                 self.surface.update(&included)?;
@@ -96,13 +90,20 @@ impl<R: Residual> Run<'_, R> {
 }
 
 impl Model<'_> {
-    pub fn sample(&self, residual: impl Residual, draw: Draw) -> Result<Contest> {
-        let chain =
+    /// `start` holds a coefficient for each column. A pair's sum goes to its larger member.
+    pub fn sample(&self, residual: impl Residual, start: &[f64], draw: Draw) -> Result<Contest> {
+        let mut chain =
             Chain::new(&self.lengths, residual, self.samples as f64, draw.statistic_stream());
+        let candidates = self.overlaps.len();
+        let (others, own) = (start.len() - 2 * candidates, start.len() - candidates);
+        (0..others).for_each(|j| chain.place(j, start[j]));
+        for (j, k) in (others..own).zip(own..).filter(|&(j, k)| start[j].abs() != start[k].abs()) {
+            chain.place(if start[j].abs() > start[k].abs() { j } else { k }, start[j] + start[k]);
+        }
         let surface = Surface::new(self.basis, FIRST_ODDS);
         let mut run = Run { model: self, chain, surface, others_odds: FIRST_ODDS };
-        let sides = vec![[0.0; 2]; self.partition.groups().len()];
-        let mut tally = Tally { sweeps: 0, sides, coef: vec![0.0; self.overlaps.len()] };
+        let mut tally =
+            Tally { sweeps: 0, sides: vec![[0.0; 2]; candidates], coef: vec![0.0; candidates] };
         run.advance(BURN_IN, 2, &mut tally.clone())?;
         run.advance(SWEEPS.0, SWEEPS.0 / 4, &mut tally)?;
         loop {
@@ -112,8 +113,9 @@ impl Model<'_> {
                 break;
             }
         }
+        let log_odds = |j: usize| tally.sides[j][0].ln() - tally.sides[j][1].ln();
         Ok(Contest {
-            w: tally.sides.iter().map(|[real, copy]| real.ln() - copy.ln()).collect(),
+            w: self.partition.groups().map(|group| group.map(log_odds).sum()).collect(),
             coef: tally.coef.iter().map(|sum| sum / tally.sweeps as f64).collect(),
             prior: run.surface.probabilities(),
             converged: true,

@@ -16,15 +16,16 @@ pub(super) trait Residual {
     fn subtract(&mut self, j: usize, b: f64);
 }
 
-/// Keeps X'r, through the Gram matrix. Reading is free.
+/// Keeps X'r / n, through X'X / n. Reading is free.
 pub(super) struct Slopes<'a> {
     pub gram: &'a Matrix<f32>,
     pub slopes: Vec<f32>,
+    pub samples: f64,
 }
 
 impl Residual for Slopes<'_> {
     fn slope(&self, j: usize) -> f64 {
-        self.slopes[j].into()
+        self.samples * f64::from(self.slopes[j])
     }
 
     fn subtract(&mut self, j: usize, b: f64) {
@@ -48,20 +49,21 @@ impl Residual for Rows<'_> {
     }
 }
 
-/// `out = left' right`, skipping the trailing zeros of `right`. With `lower`, the two are one
-/// matrix, and only the lower triangle is sure to be filled.
+/// `out = left' right / samples`, skipping the trailing zeros of `right`. If the two are one
+/// matrix, only the lower triangle is sure to be filled.
 pub(super) fn cross_product(
     out: MatMut<'_, f32>,
     left: &Matrix<f32>,
     right: &Matrix<f32>,
-    lower: bool,
+    samples: usize,
 ) -> Result<()> {
     for_each_tile(column_tiles(out, PANEL), |start, panel| {
         let own = start..start + panel.ncols();
         let depth = own.clone().map(|j| trimmed(right.column(j)).len()).max().unwrap_or(0);
-        let first = if lower { start } else { 0 };
+        let first = if std::ptr::eq(left, right) { start } else { 0 };
         let (left, right) = (left.view().get(..depth, first..), right.view().get(..depth, own));
-        matmul(panel.get_mut(first.., ..), Accum::Replace, left.transpose(), right, 1.0, Par::Seq);
+        let (panel, share) = (panel.get_mut(first.., ..), 1.0 / samples as f32);
+        matmul(panel, Accum::Replace, left.transpose(), right, share, Par::Seq);
         Ok(())
     })
 }

@@ -1,13 +1,15 @@
-//! W_g = the posterior log odds that group g, and not its knockoff, is the real one (a masked
-//! likelihood ratio, after Spector and Fithian, arXiv 2212.08766).
+//! W_g = the sum over group g of the posterior log odds that a column, and not its knockoff, is the
+//! real one (a masked likelihood ratio, after Spector and Fithian, arXiv 2212.08766).
 
 use faer::MatRef;
 
 use super::columns::{narrow, orthogonal_basis, project_out, remainder, trimmed};
 use super::draws::{Contest, Statistic};
 use super::gibbs::Model;
+use super::lasso_difference::swapped_fit;
 use super::residual::{Rows, Slopes, cross_product};
 use crate::Result;
+use crate::lasso::{Columns, Empirical, Gram, Squared, squared_risk};
 use crate::linalg::{Matrix, Partition, dot, mirror_lower};
 use crate::random::Draw;
 use crate::side_information::Basis;
@@ -60,7 +62,12 @@ impl Statistic for SpikeSlab<'_> {
             return Ok(None);
         }
         let mut gram = Matrix::zeros(size, size);
-        cross_product(gram.view_mut().get_mut(..own, ..own), &self.columns, &self.columns, true)?;
+        cross_product(
+            gram.view_mut().get_mut(..own, ..own),
+            &self.columns,
+            &self.columns,
+            self.samples,
+        )?;
         Ok(Some(gram))
     }
 
@@ -88,16 +95,27 @@ impl Statistic for SpikeSlab<'_> {
             partition: self.partition,
             basis: self.basis,
         };
+        // From zero, the chain can take very long to sort out columns that share a strong factor.
+        let (swaps, weights) =
+            (draw.swaps(self.partition.groups().len()), vec![1.0; columns.len()]);
+        let (samples, freedom) = (self.samples, model.freedom.max(1));
         let Some(gram) = gram else {
-            let mut residual = self.y.clone();
-            residual.resize(knockoffs.rows(), 0.0);
-            return model.sample(Rows { columns: &columns, residual }, draw);
+            let mut y = self.y.clone();
+            y.resize(knockoffs.rows(), 0.0);
+            let smooth =
+                Empirical::new(Columns::new(y.len(), columns.clone()), Squared { y: &y, samples });
+            let risk = |_: &_, loss, df| squared_risk(loss, df, freedom);
+            let start = swapped_fit(smooth, risk, weights, freedom, self.partition, &swaps)?.coef;
+            return model.sample(Rows { columns: &columns, residual: y }, &start, draw);
         };
-        cross_product(gram.view_mut().get_mut(own.., ..own), knockoffs, &self.columns, false)?;
-        cross_product(gram.view_mut().get_mut(own.., own..), knockoffs, knockoffs, true)?;
+        cross_product(gram.view_mut().get_mut(own.., ..own), knockoffs, &self.columns, samples)?;
+        cross_product(gram.view_mut().get_mut(own.., own..), knockoffs, knockoffs, samples)?;
         mirror_lower(gram.view_mut());
-        let slopes = columns.iter().map(|column| dot(column, &self.y)).collect();
-        model.sample(Slopes { gram, slopes }, draw)
+        let slopes: Vec<f32> = columns.iter().map(|x| dot(x, &self.y) / samples as f32).collect();
+        let (smooth, risk) =
+            (Gram::new(gram, &slopes), |_: &_, loss, df| squared_risk(0.5 + loss, df, freedom));
+        let start = swapped_fit(smooth, risk, weights, freedom, self.partition, &swaps)?.coef;
+        model.sample(Slopes { gram, slopes, samples: samples as f64 }, &start, draw)
     }
 }
 
@@ -129,7 +147,9 @@ mod tests {
                 *sum = (sum.0 + w / f64::from(RUNS), sum.1 + w * w / f64::from(RUNS));
             }
         }
-        sums.iter().map(|(mean, square)| (*mean, (square - mean * mean) / f64::from(RUNS))).collect()
+        sums.iter()
+            .map(|(mean, square)| (*mean, (square - mean * mean) / f64::from(RUNS)))
+            .collect()
     }
 
     #[test]
