@@ -1,7 +1,7 @@
 //! The state of the spike-and-slab model, and the moves that keep its posterior.
 //!
 //! A fair coin decides which member of each pair is real. Its coefficient is 0 or, with the prior
-//! odds, normal. Every move treats the two members alike.
+//! odds, from the slab: a normal about +m or -m. Every move treats the two members alike.
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
@@ -10,8 +10,9 @@ use rand_distr::StandardNormal;
 use super::residual::Residual;
 use crate::random::chi_squared;
 
-/// The slab's prior counts as this many coefficients, each with this squared z-score.
-const SLAB_PRIOR: (usize, f64) = (8, 12.0);
+/// The slab's prior counts as this many coefficients, with z-scores of this centre and variance.
+const PRIOR_COUNT: usize = 6;
+const PRIOR_SLAB: Slab = Slab { centre: 2.0, variance: 7.0 };
 /// A large coefficient may move to a wider slab: factors on the precision, with their chances.
 /// Otherwise one huge effect would widen the slab until no weak one is plausible.
 const WIDTHS: [(f64, f64); 4] = [(1.0, 0.96), (3e-2, 0.03), (3e-4, 0.008), (1e-7, 0.002)];
@@ -26,17 +27,28 @@ pub(super) struct Visit<const N: usize> {
     /// Each member's chance to be in the model, and the chance that none is.
     pub chances: [f64; N],
     pub none: f64,
-    /// The first member's expected coefficient.
-    pub mean: f64,
+    /// Near the first member's expected coefficient.
+    pub effect: f64,
+}
+
+/// Half of it lies about `centre`, and half about `-centre`.
+#[derive(Clone, Copy)]
+struct Slab {
+    centre: f64,
+    variance: f64,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Member {
-    /// Its own factor on the slab's precision.
+    /// Its own factor on the slab's precision. A wider slab is centred on 0.
     narrowing: f64,
+    /// The half of the slab that its coefficient comes from: 1 or -1.
+    half: f64,
+    /// The slab's centre over its variance.
+    pull: f64,
     /// The posterior variance of its coefficient.
     variance: f64,
-    /// Its likelihood ratio where the posterior mean is 0.
+    /// The part of its likelihood ratio that doesn't depend on the residual.
     factor: f64,
 }
 
@@ -52,8 +64,7 @@ pub(super) struct Chain<'a, R> {
     unexplained: f64,
     /// The inverse of the noise variance.
     precision: f64,
-    /// The inverse of the slab's variance.
-    slab: Option<f64>,
+    slab: Option<Slab>,
 }
 
 /// exp(x), but falling only as a power below -200, so that strong signals keep their order and no
@@ -66,14 +77,16 @@ fn uniform(rng: &mut ChaCha8Rng) -> f64 {
     f64::from(rng.random::<u32>()) / 2f64.powi(32)
 }
 
-/// One of [`WIDTHS`], given a coefficient's square in slab variances.
-fn draw_narrowing(square: f64, rng: &mut ChaCha8Rng) -> f64 {
-    // Under 4, the wider slabs have a chance below 4% together.
-    if square < 4.0 {
+/// One of [`WIDTHS`], given a coefficient's size.
+fn draw_narrowing(size: f64, slab: Slab, rng: &mut ChaCha8Rng) -> f64 {
+    // This near to the centre, the wider slabs have a chance of a few percent together.
+    if size < slab.centre + 2.0 * slab.variance.sqrt() {
         return 1.0;
     }
-    let weights =
-        WIDTHS.map(|(factor, prior)| prior * factor.sqrt() * weight(-0.5 * square * factor));
+    let weights = WIDTHS.map(|(factor, prior)| {
+        let distance = if factor == 1.0 { size - slab.centre } else { size };
+        prior * factor.sqrt() * weight(-0.5 * distance * distance * factor / slab.variance)
+    });
     let mut left = uniform(rng) * weights.iter().sum::<f64>();
     let found = weights.iter().position(|weight| {
         left -= weight;
@@ -102,6 +115,7 @@ impl<'a, R: Residual> Chain<'a, R> {
     /// Sets a coefficient, as part of a start.
     pub fn place(&mut self, j: usize, value: f64) {
         if value != 0.0 {
+            self.members[j].half = value.signum();
             self.set(j, value, self.residual.slope(j));
         }
     }
@@ -110,19 +124,38 @@ impl<'a, R: Residual> Chain<'a, R> {
     pub fn draw_variances(&mut self, freedom: usize) {
         let unexplained = self.unexplained.max(LEAST_NOISE * self.total);
         self.precision = chi_squared(&mut self.rng, freedom.max(1)) / unexplained;
-        let usual = SLAB_PRIOR.1 / (self.precision * self.total);
-        let (mut count, mut squares) = (SLAB_PRIOR.0, SLAB_PRIOR.0 as f64 * usual);
-        let slab = self.slab.unwrap_or(1.0 / usual);
+        let unit = (self.precision * self.total).sqrt().recip();
+        let prior =
+            Slab { centre: PRIOR_SLAB.centre * unit, variance: PRIOR_SLAB.variance * unit * unit };
+        let old = self.slab.unwrap_or(prior);
+        let mut count = PRIOR_COUNT as f64;
+        let mut sum = count * prior.centre;
+        let mut squares = count * (prior.variance + prior.centre * prior.centre);
         for (member, &b) in self.members.iter_mut().zip(&self.coef) {
             member.narrowing =
-                if b == 0.0 { 1.0 } else { draw_narrowing(b * b * slab, &mut self.rng) };
-            count += usize::from(b != 0.0);
-            squares += b * b * member.narrowing;
+                if b == 0.0 { 1.0 } else { draw_narrowing(b.abs(), old, &mut self.rng) };
+            if b != 0.0 && member.narrowing == 1.0 {
+                (count, sum, squares) = (count + 1.0, sum + member.half * b, squares + b * b);
+            }
         }
-        let slab = *self.slab.insert(chi_squared(&mut self.rng, count) / squares);
+        let variance = (squares - sum * sum / count) / chi_squared(&mut self.rng, count as usize);
+        let noise: f64 = self.rng.sample(StandardNormal);
+        self.use_slab(Slab {
+            centre: (sum / count + noise * (variance / count).sqrt()).abs(),
+            variance,
+        });
+    }
+
+    fn use_slab(&mut self, slab: Slab) {
+        self.slab = Some(slab);
+        let (precision, pull) = (1.0 / slab.variance, slab.centre / slab.variance);
+        let damping = weight(-0.5 * slab.centre * pull);
         for (member, length) in self.members.iter_mut().zip(self.lengths) {
-            member.variance = 1.0 / (length * self.precision + slab * member.narrowing);
-            member.factor = (member.variance * slab * member.narrowing).sqrt();
+            let (pull, damping) =
+                if member.narrowing == 1.0 { (pull, damping) } else { (0.0, 1.0) };
+            member.pull = pull;
+            member.variance = 1.0 / (length * self.precision + precision * member.narrowing);
+            member.factor = 0.5 * damping * (member.variance * precision * member.narrowing).sqrt();
         }
     }
 
@@ -132,16 +165,19 @@ impl<'a, R: Residual> Chain<'a, R> {
     pub fn visit<const N: usize>(&mut self, at: [usize; N], overlap: f64, odds: f64) -> Visit<N> {
         let (old, slopes) = (at.map(|j| self.coef[j]), at.map(|j| self.residual.slope(j)));
         let (members, term) = (at.map(|j| self.members[j]), old.iter().sum::<f64>());
-        let (mut means, mut exponents) = ([0.0; N], [0.0; N]);
-        for k in 0..N {
+        // The evidence for the nearer half of the slab, and the odds of the further one.
+        let (mut scores, mut exponents, mut further) = ([0.0; N], [0.0; N], [0.0; N]);
+        for (k, Member { pull, variance, .. }) in members.into_iter().enumerate() {
             let without = slopes[k] + old[k] * self.lengths[at[k]] + (term - old[k]) * overlap;
-            means[k] = without * self.precision * members[k].variance;
-            exponents[k] = 0.5 * means[k] * without * self.precision;
+            scores[k] = without * self.precision;
+            exponents[k] = 0.5 * (scores[k].abs() + pull).powi(2) * variance;
+            further[k] = weight(-2.0 * scores[k].abs() * pull * variance);
         }
         let most = exponents.iter().fold(0.0, |most, &x| if x > most { x } else { most });
         let (shift, empty) = if most > 30.0 { (most, weight(-most)) } else { (0.0, 1.0) };
-        let weights: [f64; N] =
-            std::array::from_fn(|k| odds * members[k].factor * weight(exponents[k] - shift));
+        let weights: [f64; N] = std::array::from_fn(|k| {
+            odds * members[k].factor * (1.0 + further[k]) * weight(exponents[k] - shift)
+        });
         let scale = 1.0 / (N as f64 * empty + weights.iter().sum::<f64>());
         let (chances, none) = (weights.map(|weight| weight * scale), N as f64 * empty * scale);
 
@@ -153,13 +189,18 @@ impl<'a, R: Residual> Chain<'a, R> {
             freed = old[k];
         }
         if let Some(k) = chosen {
-            let memory = if present == chosen { CORRELATION } else { 0.0 };
+            let flip = uniform(&mut self.rng) * (1.0 + further[k]) < further[k];
+            let half = scores[k].signum() * if flip { -1.0 } else { 1.0 };
+            let mean = (scores[k] + half * members[k].pull) * members[k].variance;
+            let stays = present == chosen && (half == members[k].half || members[k].pull == 0.0);
+            let memory = if stays { CORRELATION } else { 0.0 };
+            self.members[at[k]].half = half;
             let spread = ((1.0 - memory * memory) * members[k].variance).sqrt();
             let noise: f64 = self.rng.sample(StandardNormal);
-            let value = means[k] + memory * (old[k] - means[k]) + spread * noise;
+            let value = mean + memory * (old[k] - mean) + spread * noise;
             self.set(at[k], value, slopes[k] + freed * overlap);
         }
-        Visit { chances, none, mean: chances[0] * means[0] }
+        Visit { chances, none, effect: chances[0] * scores[0] * members[0].variance }
     }
 
     /// The states share a circle by their chances. A uniform point of the present one moves half
@@ -198,17 +239,21 @@ mod tests {
     use crate::testing::regression;
 
     const ODDS: f64 = 0.4;
-    const SLAB_VARIANCE: f64 = 0.2;
+    const SLAB: Slab = Slab { centre: 0.4, variance: 0.05 };
 
     /// The weight of a model with these columns and a noise variance of 1, by the normal density.
     fn posterior(x: &Matrix<f64>, y: &[f64], model: &[usize]) -> f64 {
         let shared = |i, k| model.iter().map(|&j| x[(i, j)] * x[(k, j)]).sum::<f64>();
-        let entry = |i, k| f64::from(i == k) + SLAB_VARIANCE * shared(i, k);
+        let entry = |i, k| f64::from(i == k) + SLAB.variance * shared(i, k);
         let factor = Cholesky::new(Matrix::from_fn(y.len(), y.len(), entry)).unwrap();
-        let mut white = Matrix::from_fn(y.len(), 1, |i, _| y[i]);
-        factor.whiten(white.view_mut()).unwrap();
-        let exponent = factor.log_determinant() + dot(white.column(0), white.column(0));
-        (ODDS / 2.0).powi(model.len() as i32) * (-exponent / 2.0).exp()
+        let density = |halves: usize| {
+            let sign = |k: usize| if halves >> k & 1 == 1 { SLAB.centre } else { -SLAB.centre };
+            let mean = |i| model.iter().enumerate().map(|(k, &j)| sign(k) * x[(i, j)]).sum::<f64>();
+            let mut white = Matrix::from_fn(y.len(), 1, |i, _| y[i] - mean(i));
+            factor.whiten(white.view_mut()).unwrap();
+            (-(factor.log_determinant() + dot(white.column(0), white.column(0))) / 2.0).exp()
+        };
+        (ODDS / 4.0).powi(model.len() as i32) * (0..1 << model.len()).map(density).sum::<f64>()
     }
 
     #[test]
@@ -229,12 +274,8 @@ mod tests {
             let rows = Rows { columns: &columns, residual: y.iter().map(|&y| y as f32).collect() };
             let mut chain =
                 Chain::new(&[25.0; 6], rows, 25.0, Draw { seed: 1, index: 0 }.stream(0));
-            let variance = 1.0 / (25.0 + 1.0 / SLAB_VARIANCE);
-            chain.members.fill(Member {
-                narrowing: 1.0,
-                variance,
-                factor: (variance / SLAB_VARIANCE).sqrt(),
-            });
+            chain.members.iter_mut().for_each(|member| member.narrowing = 1.0);
+            chain.use_slab(SLAB);
             let mut found = [0.0; 6];
             for k in (0..3).cycle().take(300_000) {
                 let [first, second] = chain.visit([2 * k, 2 * k + 1], overlaps[k], ODDS).chances;

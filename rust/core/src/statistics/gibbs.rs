@@ -77,7 +77,7 @@ impl<R: Residual> Run<'_, R> {
                 let visit = self.chain.visit(pair, model.overlaps[j], self.surface.odds()[j]);
                 *side = [0, 1].map(|k| side[k] + visit.chances[k] + visit.none / 2.0);
                 included[j] += (1.0 - visit.none) / batch as f64;
-                tally.coef[j] += visit.mean;
+                tally.coef[j] += visit.effect;
             }
             if sweep % batch == 0 {
                 self.surface.update(&included)?;
