@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from cohorts import write_cohort
 from problems import regression
 
 from knockwise._cli import main
@@ -28,6 +29,9 @@ def example_files(tmp_path, monkeypatch):
     table.assign(Y=data.y, id=np.arange(300)).to_csv("table.csv", index=False)
     known = {"feature": table.columns, "pvalue": np.linspace(0.001, 1, 30)}
     pd.DataFrame(known).to_csv("earlier.csv", index=False)
+    study = write_cohort(tmp_path / "cohort")
+    study.people.to_csv("traits.tsv", sep="\t", index=False)
+    study.earlier.to_csv("earlier.tsv.gz", sep="\t", index=False)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

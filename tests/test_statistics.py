@@ -8,17 +8,17 @@ from problems import regression
 from scipy.stats import ks_2samp
 
 import knockwise as kw
-from knockwise import _select
+from knockwise import _core
 
 
 def explicit_draws(monkeypatch):
     """Without X'X the core can't compress."""
-    in_core = _select.Run._in_core
+    statistics = _core.statistics
 
-    def uncompressed(run, *arguments):
-        return in_core(replace(run, design=replace(run.design, correlation=None)), *arguments)
+    def uncompressed(design, *arguments):
+        return statistics(replace(design, correlation=None), *arguments)
 
-    monkeypatch.setattr(_select.Run, "_in_core", uncompressed)
+    monkeypatch.setattr(_core, "statistics", uncompressed)
 
 
 def least_p_value(W, other):

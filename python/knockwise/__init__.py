@@ -4,6 +4,11 @@ from . import bounds
 from ._adaptive import AdaptiveSelection, adaptive_filter
 from ._debiased import DebiasedLasso, debiased_lasso
 from ._filters import knockoff_filter
+from ._genetics.gwas import gwas
+from ._genetics.haplotypes import HaplotypeModel
+from ._genetics.hmm import HMM
+from ._genetics.knockoffs import HMMKnockoffs
+from ._genetics.loci import Loci
 from ._guarantee import Guarantee
 from ._knockoffs import FixedXKnockoffs, GaussianKnockoffs
 from ._lasso import LassoPath, lasso_path
@@ -13,19 +18,24 @@ from ._selection import Selection
 from ._theory import LassoTheory, LassoTheoryPath, lasso_theory
 
 __all__ = [
+    "HMM",
     "AdaptiveSelection",
     "DebiasedLasso",
     "FixedXKnockoffs",
     "GaussianKnockoffs",
     "Guarantee",
+    "HMMKnockoffs",
+    "HaplotypeModel",
     "LassoPath",
     "LassoTheory",
     "LassoTheoryPath",
     "LeaveOneOutTest",
+    "Loci",
     "Selection",
     "adaptive_filter",
     "bounds",
     "debiased_lasso",
+    "gwas",
     "knockoff_filter",
     "lasso_path",
     "lasso_theory",

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._arguments import listing
+from ._calls import Calls
 from ._types import Floats, Mask, Positions
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ class Columns:
     #: The features that hold text, and those among them that only label the rows.
     categorical: list[int]
     identifiers: list[int]
+    #: Packed calls take the place of `values`, which then has no columns.
+    calls: Calls | None = None
 
 
 def is_pandas(data: object) -> bool:
@@ -51,7 +54,9 @@ def by_name(values: Any, names: Sequence[Hashable], argument: str) -> Any:
 
 
 def as_table(data: Any, what: str, row: str = "sample") -> Any:
-    """A data frame or a two-dimensional array."""
+    """A data frame or a two-dimensional array; or packed calls."""
+    if isinstance(data, Calls):
+        return data
     if is_pandas(data):
         return data.to_frame() if data.ndim == 1 else data
     if hasattr(data, "toarray"):
@@ -79,8 +84,12 @@ def default_names(count: int) -> list[Hashable]:
     return [f"x{j}" for j in range(count)]
 
 
-def numeric_columns(table: Any, what: str, rows: Mask | None = None) -> Columns:
-    """Encodes the chosen rows of a result of `as_table`."""
+def numeric_columns(
+    table: Any, what: str, rows: Mask | None = None, missing: bool = False
+) -> Columns:
+    """Encodes the chosen rows of a result of `as_table`. With `missing`, numbers stay as given."""
+    if isinstance(table, Calls):
+        return packed_columns(table if rows is None or rows.all() else table.individuals(rows))
     framed = is_pandas(table)
     names = list(table.columns) if framed else default_names(table.shape[1])
     labels = table.index if framed else np.arange(len(table))
@@ -93,7 +102,7 @@ def numeric_columns(table: Any, what: str, rows: Mask | None = None) -> Columns:
         if dtype.kind not in "biuf":
             values, levels = decode(table.iloc[:, j], f"column {names[j]!r} of {what}")
             blocks[j] = values[:, None]
-            if levels is not None and not np.isnan(values).any():
+            if levels is not None and (missing or not np.isnan(values).any()):
                 categorical.append(j)
                 if len(levels) > max(2, len(values) / 2):
                     identifiers.append(j)
@@ -105,6 +114,8 @@ def numeric_columns(table: Any, what: str, rows: Mask | None = None) -> Columns:
         np.arange(len(names)), [blocks[j].shape[1] if j in blocks else 1 for j in range(len(names))]
     )
     values = _stack(table, blocks, feature) if framed else table
+    if missing:
+        return Columns(values, feature, names, categorical, identifiers)
     values = np.require(values, float, ["A", "F" if values.flags.f_contiguous else "C"])
     if not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
@@ -114,6 +125,11 @@ def numeric_columns(table: Any, what: str, rows: Mask | None = None) -> Columns:
             "drop or fill in such values first"
         )
     return Columns(values, feature, names, categorical, identifiers)
+
+
+def packed_columns(calls: Calls) -> Columns:
+    names = list(calls.names or default_names(calls.shape[1]))
+    return Columns(np.empty((calls.rows, 0)), np.arange(len(names)), names, [], [], calls)
 
 
 def _stack(frame: pd.DataFrame, blocks: dict[int, Floats], feature: Positions) -> Floats:

@@ -4,7 +4,10 @@ from collections.abc import Callable
 from typing import final
 
 from ._basis import Basis
+from ._calls import Calls, Codes
 from ._design import Design
+from ._genetics.hmm import Tables
+from ._genetics.law import HiddenLaw
 from ._knockoffs import Law
 from ._regression import Moments
 from ._response import Response
@@ -20,15 +23,22 @@ __all__ = [
     "e_value_stop",
     "estimate_correlation",
     "examine",
+    "expected_counts",
+    "genotype_statistics",
+    "hmm_knockoffs",
     "inverse",
     "knockoff_plus",
     "lasso_batch",
     "lasso_fit",
     "lasso_path",
     "leave_out",
+    "log_likelihood",
+    "merge_order",
     "product",
     "sign_model",
+    "site_moments",
     "standardize",
+    "standardized_calls",
     "statistics",
     "swaps",
     "v_knockoffs",
@@ -93,3 +103,19 @@ def leave_out(
     columns: list[int],
     threads: int,
 ) -> tuple[Floats, bool]: ...
+def site_moments(calls: Calls) -> Floats: ...
+def standardized_calls(calls: Calls) -> Floats: ...
+def merge_order(calls: Calls, threads: int) -> list[int]: ...
+def log_likelihood(tables: Tables, calls: Calls, threads: int) -> float: ...
+def expected_counts(tables: Tables, calls: Calls, threads: int) -> tuple[float, Floats]: ...
+def hmm_knockoffs(law: HiddenLaw, seed: int, index: int, threads: int) -> Codes: ...
+def genotype_statistics(
+    law: HiddenLaw,
+    sizes: list[int],
+    response: Response,
+    covariates: Floats,
+    seed: int,
+    draws: int,
+    report: Callable[[int], object],
+    threads: int,
+) -> tuple[Floats, Floats, Floats, int]: ...

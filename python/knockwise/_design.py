@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._arguments import listing
-from ._groups import candidate_mask, group_labels, number_groups
+from ._groups import Grouping, candidate_mask, group_labels, number_groups
 from ._problem import Features
 from ._response import LEAST_ROWS
 from ._runtime import require_memory
@@ -46,21 +46,14 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Design:
+class Design(Grouping):
     #: The covariates, the other non-candidates, then the candidates group after group.
     columns: Floats
     correlation: Floats
     covariates: int
-    #: For each tested group, its number of design columns and its number among all groups.
+    #: For each tested group, its number of design columns.
     sizes: list[int]
-    tested: Positions
-    #: For each feature, its group and whether it can be selected with it.
-    group: Positions
-    testable: Mask
-    #: The user's label for each group, if groups were given.
-    labels: list[Hashable] | None
     layout: Layout
-    notes: list[str]
 
     @property
     def names(self) -> list[Hashable]:

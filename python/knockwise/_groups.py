@@ -1,6 +1,7 @@
 """The `groups` and `candidates` options."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,24 @@ from ._arguments import listing
 from ._columns import by_name, is_pandas
 from ._problem import Features
 from ._types import Mask, Positions
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """The groups, numbered by their first members."""
+
+    #: The numbers of those that are tested.
+    tested: Positions
+    #: For each feature, its group and whether it can be selected with it.
+    group: Positions
+    testable: Mask
+    #: The user's label for each group, if groups were given.
+    labels: list[Hashable] | None
+    notes: list[str]
+
+    @property
+    def count(self) -> int:
+        return int(self.group.max()) + 1
 
 
 def group_labels(groups: Any, features: Features) -> list[Hashable]:

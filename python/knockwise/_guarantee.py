@@ -4,6 +4,24 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class Check:
+    """A test of the knockoffs against the data."""
+
+    passed: bool
+    text: str
+
+
+@dataclass(frozen=True)
+class Premise:
+    """What makes a run's knockoffs valid. See `Guarantee`."""
+
+    assumption: str
+    exact: bool
+    check: Check | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Guarantee:
     """An error rate, its bound and what the bound rests on. `str()` says it in words."""
 
@@ -23,6 +41,8 @@ class Guarantee:
     assumption: str
     #: False where the knockoffs rest on an estimate, so that the bounds are approximate.
     exact: bool
+    #: For hidden Markov knockoffs: whether they reproduce the data's correlations.
+    check: Check | None
 
     def __str__(self) -> str:
         text = f"{self.rate} <= {self.bound:.3g}: {self.meaning} is at most {self.bound:.3g}"
@@ -30,4 +50,6 @@ class Guarantee:
             text += f", if {self.condition}. Without that condition the proven bound is "
             text += f"{self.unconditional_bound:.3g}"
         quality = "exact if" if self.exact else "approximate, and assumes that"
-        return f"{text}. This is {quality} {self.assumption}."
+        return f"{text}. This is {quality} {self.assumption}." + (
+            f" {self.check.text}" if self.check else ""
+        )

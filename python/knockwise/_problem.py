@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ._arguments import listing
-from ._columns import Columns, as_table, is_pandas, numeric_columns
+from ._calls import Calls
+from ._columns import Columns, as_table, is_pandas, numeric_columns, packed_columns
 from ._response import Response, read_response
 from ._types import Floats, Mask, Positions
 
@@ -40,6 +41,9 @@ class Features:
         places = self.covariate_positions[self.covariates.feature], self.positions[self.x.feature]
         return np.argsort(np.concatenate(places), kind="stable")
 
+    def with_calls(self, calls: Calls) -> "Features":
+        return replace(self, x=packed_columns(calls))
+
     def require_numeric(self) -> None:
         if self.x.categorical:
             name = self.x.names[self.x.categorical[0]]
@@ -47,9 +51,12 @@ class Features:
 
 
 def read_problem(
-    X: Any, y: Any, covariates: Any, family: str, centre: bool = True
+    X: Any, y: Any, covariates: Any, family: str, centre: bool = True, missing: bool = False
 ) -> tuple[Features, Response, list[str]]:
-    """The features and the response on the rows that have a y, and a note on the other rows."""
+    """The features and the response on the rows that have a y, and a note on the other rows.
+
+    With `missing`, X may hold NaN.
+    """
     table = as_table(X, "X")
     target = []
     if isinstance(y, str):
@@ -57,13 +64,17 @@ def read_problem(
         y = table.iloc[:, target[0]]
     _require_same_order(table, y, "y")
     response, present = read_response(y, len(table), family, centre)
-    missing = len(present) - len(response.values)
-    notes = [f"{missing} of {len(present)} rows have no y and were dropped."] if missing else []
-    return read_features(table, covariates, present, target), response, notes
+    absent = len(present) - len(response.values)
+    notes = [f"{absent} of {len(present)} rows have no y and were dropped."] if absent else []
+    return read_features(table, covariates, present, target, missing), response, notes
 
 
 def read_features(
-    X: Any, covariates: Any, rows: Mask | None = None, target: list[int] | None = None
+    X: Any,
+    covariates: Any,
+    rows: Mask | None = None,
+    target: list[int] | None = None,
+    missing: bool = False,
 ) -> Features:
     table = as_table(X, "X")
     width, others = table.shape[1], list(target or [])
@@ -87,7 +98,7 @@ def read_features(
     positions = np.delete(np.arange(width), others)
     if len(positions) == 0:
         raise ValueError("X has no columns to test")
-    x = numeric_columns(table.iloc[:, positions] if others else table, "X", rows)
+    x = numeric_columns(table.iloc[:, positions] if others else table, "X", rows, missing)
     fixed = numeric_columns(given, "covariates", rows)
     if not is_pandas(given):
         fixed = replace(fixed, names=[f"covariate {j}" for j in range(len(fixed.names))])

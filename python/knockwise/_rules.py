@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _core, bounds
 from ._arguments import choice, only_one, probability, whole_number
-from ._guarantee import Guarantee
+from ._guarantee import Guarantee, Premise
 from ._types import Floats, Mask
 
 AGGREGATES = ("e_values", "majority")
@@ -42,7 +42,7 @@ class FrequencyRule:
             counts[_core.v_knockoffs(w, v)] += 1
         return Outcome(counts >= self.plan.count, counts / len(W))
 
-    def guarantee(self, unit: str, assumption: str, exact: bool) -> Guarantee:
+    def guarantee(self, unit: str, premise: Premise) -> Guarantee:
         k, bound, always = self.plan.k, self.plan.bound, self.plan.unconditional_bound
         condition = _MONOTONE
         if k is None:
@@ -53,7 +53,17 @@ class FrequencyRule:
             rate, meaning = f"{k}-FWER", f"the chance of {k} or more falsely selected {unit}s"
             condition += ", and many false selections are no likelier than few"
         needed = condition if bound < always else None
-        return Guarantee(rate, meaning, self.level, bound, needed, always, assumption, exact)
+        return Guarantee(
+            rate,
+            meaning,
+            self.level,
+            bound,
+            needed,
+            always,
+            premise.assumption,
+            premise.exact,
+            premise.check,
+        )
 
 
 @dataclass(frozen=True)
@@ -89,12 +99,22 @@ class EValueRule:
         e_values = W.shape[1] * (totals / (unit * len(W))).astype(float)
         return Outcome(selected, counts / len(W), e_values)
 
-    def guarantee(self, unit: str, assumption: str, exact: bool) -> Guarantee:
+    def guarantee(self, unit: str, premise: Premise) -> Guarantee:
         level, proven = float(self.alpha), min(1.0, float(self.levels[1]))
         meaning = f"the expected share of false ones among the selected {unit}s"
         if proven > level:
             meaning += f" (aggregate='majority' aims at {level:g}, but only twice that is proven)"
-        return Guarantee("FDR", meaning, level, proven, None, proven, assumption, exact)
+        return Guarantee(
+            "FDR",
+            meaning,
+            level,
+            proven,
+            None,
+            proven,
+            premise.assumption,
+            premise.exact,
+            premise.check,
+        )
 
 
 Rule: TypeAlias = FrequencyRule | EValueRule

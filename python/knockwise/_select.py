@@ -2,13 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from ._arguments import listing
-from ._design import Design, build_design
-from ._knockoffs import GaussianKnockoffs, KnockoffModel, Law
+from ._gaussian_run import GaussianRun
+from ._genetics.knockoffs import GenotypeRun, HMMKnockoffs
+from ._knockoffs import GaussianKnockoffs, KnockoffModel
 from ._problem import read_problem
-from ._response import with_light_tails
 from ._rules import choose_rule
 from ._runtime import progress_bar, seed_of, stream_key, thread_count
 from ._selection import Evidence, Selection
@@ -18,8 +16,6 @@ from ._statistics import Report, Run, Statistic, Statistics
 from ._types import Rng
 
 STATISTICS = ("auto", "lasso", "spike_slab")
-#: A knockoff whose correlation with its original is within this of 1 can hardly lose to it.
-_NEAR_COPY = 0.02
 
 
 def select(
@@ -30,7 +26,7 @@ def select(
     fdr: float | None = None,
     fwer: float | None = None,
     k: int = 1,
-    knockoffs: KnockoffModel | None = None,
+    knockoffs: KnockoffModel | HMMKnockoffs | None = None,
     statistic: str | Statistic = "auto",
     family: str = "auto",
     draws: int | None = None,
@@ -56,11 +52,12 @@ def select(
         One error rate: the expected number of false selections, their expected share, or the chance
         of `k` or more. With none given, `pfer=1`.
     knockoffs
-        `GaussianKnockoffs()`, the default, or `FixedXKnockoffs()`. Only its settings are read.
+        `GaussianKnockoffs()`, the default, `FixedXKnockoffs()`, or `HMMKnockoffs()` for genotypes.
+        Only its settings are read.
     statistic
         "spike_slab", "lasso", or a function `f(X, Xk, y)` that returns a value for each column or
         each group, large where the column of X beats that of Xk. "auto" is "spike_slab", but
-        "lasso" for a binary y without side information.
+        "lasso" for genotypes, and for a binary y without side information.
     family
         "gaussian", "binomial", or "auto": binomial if y has two values.
     draws, threshold
@@ -87,10 +84,11 @@ def select(
         Whether to show a progress bar. By default only on a terminal.
     """
     model = GaussianKnockoffs() if knockoffs is None else knockoffs
-    if not isinstance(model, KnockoffModel):
-        raise ValueError(
-            f"knockoffs must be GaussianKnockoffs() or FixedXKnockoffs(), not {model!r}"
-        )
+    if not isinstance(model, KnockoffModel | HMMKnockoffs):
+        known = "GaussianKnockoffs(), FixedXKnockoffs() or HMMKnockoffs()"
+        raise ValueError(f"knockoffs must be {known}, not {model!r}")
+    if (hidden := isinstance(model, HMMKnockoffs)) and statistic == "spike_slab":
+        raise ValueError("with HMMKnockoffs, statistic must be 'lasso' or f(X, Xk, y)")
     if not callable(statistic) and statistic not in STATISTICS:
         names = listing(map(repr, STATISTICS))
         raise ValueError(f"statistic must be {names} or f(X, Xk, y), not {statistic!r}")
@@ -105,45 +103,38 @@ def select(
         method=model.method,
     )
     seed, threads = seed_of(rng), thread_count(threads)
-    features, response, notes = read_problem(X, y, covariates, family)
+    features, response, notes = read_problem(X, y, covariates, family, missing=hidden)
 
     with progress_bar(rule.draws, progress) as report:
-        design = build_design(features, groups, candidates, threads)
-        side = SideInfo([], []) if side_info is None else for_groups(side_info, features, design)
+        data = features, response, groups, candidates, stream_key(seed), threads
+        run = (
+            GenotypeRun(model, *data)
+            if isinstance(model, HMMKnockoffs)
+            else GaussianRun(model, *data)
+        )
+        grouping = run.grouping
+        side = SideInfo([], []) if side_info is None else for_groups(side_info, features, grouping)
         report(0)
-        layout, law = model._centred(design.layout), model._law(design, threads)
-        if not law.fixed_x and not callable(statistic):
-            response, tamed = with_light_tails(response, design.columns[:, : design.covariates])
-            notes += tamed
-        run = Run(features, response, design, layout, law, stream_key(seed), threads)
         found = _statistics(run, statistic, side, rule.draws, report)
+        premise = run.premise(callable(statistic))
 
-    assumption = law.covariance.assumption
-    if law.fixed_x and response.family == "gaussian" and not callable(statistic):
-        assumption = f"y is linear in X with independent Gaussian noise, or if {assumption}"
     evidence = Evidence(
         W=found.W,
         ranked=found.ranked,
         prior=None if side_info is None else found.prior,
         names=features.x.names,
         positions=features.positions,
-        group=design.group,
-        testable=design.testable,
+        group=grouping.group,
+        testable=grouping.testable,
         signs=found.signs,
-        labels=design.labels,
+        labels=grouping.labels,
         rows=len(response.values),
         family=response.family,
         event=response.event,
         method=model.method,
-        assumption=assumption,
-        exact=law.covariance.exact,
+        premise=premise,
         seed=seed,
-        notes=notes
-        + design.notes
-        + side.notes
-        + law.notes
-        + found.notes
-        + _near_copies(design, law),
+        notes=[*notes, *grouping.notes, *side.notes, *premise.notes, *found.notes],
     )
     return Selection(evidence, rule)
 
@@ -152,23 +143,13 @@ def _statistics(
     run: Run, statistic: str | Statistic, side: SideInfo, draws: int, report: Report
 ) -> Statistics:
     """Side information enters the spike-and-slab prior, or else the order of the filter."""
-    basis = side_basis(len(run.design.tested), side.variables)
-    logistic = run.response.family == "binomial" and not side.variables
+    basis = side_basis(len(run.grouping.tested), side.variables)
+    if statistic == "auto" and run.response.family == "binomial" and not side.variables:
+        statistic = "lasso"
     if callable(statistic):
         found = run.custom(statistic, draws, report)
-    elif statistic == "lasso" or (statistic == "auto" and logistic):
-        found = run.lasso(draws, report)
-    else:
+    elif statistic != "lasso" and isinstance(run, GaussianRun):
         return run.spike_slab(basis, draws, report)
+    else:
+        found = run.lasso(draws, report)
     return run.reordered(found, basis) if side.variables else found
-
-
-def _near_copies(design: Design, law: Law) -> list[str]:
-    s = np.concatenate([np.full(len(block), block.diagonal().max()) for block in law.blocks])
-    names = design.names[-len(s) :]
-    hidden = listing(dict.fromkeys(names[j] for j in np.flatnonzero(s < _NEAR_COPY)))
-    note = (
-        f"Other columns nearly determine {hidden}. An effect of theirs can't be pinned on one "
-        "column, and it also costs the other features power: test them as groups."
-    )
-    return [note] if hidden else []

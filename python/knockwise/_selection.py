@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ._explain import why_empty
+from ._guarantee import Premise
 from ._rules import FrequencyRule, Rule, choose_rule
 from ._text import wrap
 from ._types import Floats, Mask, Positions
@@ -40,8 +41,7 @@ class Evidence:
     family: str
     event: str | None
     method: str
-    assumption: str
-    exact: bool
+    premise: Premise
     seed: int
     notes: list[str]
 
@@ -92,7 +92,7 @@ class Selection:
         self.signs = evidence.signs[self._chosen].astype(int)
         self.W, self.frequency, self.e_values = evidence.W, outcome.frequency, outcome.e_values
         unit = "group" if self._grouped else "feature"
-        self.guarantee = rule.guarantee(unit, evidence.assumption, evidence.exact)
+        self.guarantee = rule.guarantee(unit, evidence.premise)
         self.notes, self.family, self.seed = evidence.notes, evidence.family, evidence.seed
         self.draws, self.prior = rule.draws, evidence.prior
         self.threshold = rule.plan.threshold if isinstance(rule, FrequencyRule) else None
@@ -156,15 +156,8 @@ class Selection:
         count = f"{len(self.names)} of {evidence.testable.sum()} features"
         if self._grouped and self.names:
             count += f" in {len(set(evidence.group[self._chosen]))} groups"
-        response = "continuous" if evidence.event is None else "binary"
-        run = f"{evidence.rows} rows, {response} y ({self.family}), "
-        run += f"{self.draws} draw{'s' * (self.draws > 1)}, seed {self.seed}."
-        if self.threshold is not None and self.draws > 1:
-            run += f" A frequency of {self.threshold:.2f} selects."
-        if evidence.event is not None:
-            run += f" An effect of + makes y = {evidence.event} likelier."
         blocks = [
-            f"Selected {count} at {guarantee.rate} {guarantee.level:g}.\n{wrap(run)}",
+            f"Selected {count} at {guarantee.rate} {guarantee.level:g}.\n{self._run()}",
             self._table(rows) if self.names else wrap(f"Nothing was selected. {self.reason}"),
             wrap(f"Guarantee: {guarantee}"),
         ]
@@ -173,6 +166,17 @@ class Selection:
         return "\n\n".join(blocks)
 
     __repr__ = summary
+
+    def _run(self) -> str:
+        evidence = self._evidence
+        response = "continuous" if evidence.event is None else "binary"
+        run = f"{evidence.rows} rows, {response} y ({self.family}), "
+        run += f"{self.draws} draw{'s' * (self.draws > 1)}, seed {self.seed}."
+        if self.threshold is not None and self.draws > 1:
+            run += f" A frequency of {self.threshold:.2f} selects."
+        if evidence.event is not None:
+            run += f" An effect of + makes y = {evidence.event} likelier."
+        return wrap(run)
 
     def _table(self, rows: int | None) -> str:
         evidence, strength = self._evidence, self.W.mean(axis=0)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ._arguments import listing
 from ._columns import as_table, decode, default_names, is_pandas
-from ._design import Design
+from ._groups import Grouping
 from ._problem import Features
 from ._types import Floats, Positions
 
@@ -82,9 +82,9 @@ def for_statistics(given: Any, names: Sequence[Hashable]) -> SideInfo:
     return _informative(*_read(_by_name(table, names) or _in_order(table, names, "statistics")))
 
 
-def for_groups(given: Any, features: Features, design: Design) -> SideInfo:
+def for_groups(given: Any, features: Features, grouping: Grouping) -> SideInfo:
     """A row for each tested group, from one for each feature or each group."""
-    names, labels = features.x.names, design.labels or []
+    names, labels = features.x.names, grouping.labels or []
     table = _table(given, [*names, *labels])
     fits = len(table) in (len(names), features.width)
     match = _by_name(table, names)
@@ -102,9 +102,9 @@ def for_groups(given: Any, features: Features, design: Design) -> SideInfo:
         rows = features.positions if len(table) == features.width else slice(None)
         match = _in_order(table.iloc[rows] if is_pandas(table) else table[rows], names, "features")
     variables, notes = _read(match)
-    if match.unit == "features" and design.group.max() + 1 < len(names):
-        variables = [variable.by_group(design.group) for variable in variables]
-    return _informative([variable.at(design.tested) for variable in variables], notes)
+    if match.unit == "features" and grouping.count < len(names):
+        variables = [variable.by_group(grouping.group) for variable in variables]
+    return _informative([variable.at(grouping.tested) for variable in variables], notes)
 
 
 def _table(given: Any, names: Sequence[Hashable]) -> Any:

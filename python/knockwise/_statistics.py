@@ -1,5 +1,6 @@
 """From a knockoff law to W, a row for each draw."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,11 +11,11 @@ from . import _core
 from ._arguments import finite_array
 from ._basis import Basis
 from ._columns import by_name
-from ._design import Design, Layout
-from ._knockoffs import Draws, Law
+from ._groups import Grouping
+from ._guarantee import Premise
 from ._problem import Features
 from ._response import Response
-from ._types import Floats
+from ._types import Floats, Positions
 
 Statistic = Callable[[Floats, Floats, Floats], Any]
 Report = Callable[[int], object]
@@ -33,48 +34,39 @@ class Statistics:
     notes: list[str]
 
 
-@dataclass(frozen=True)
-class Run:
-    """All that a statistic needs."""
+@dataclass
+class Run(ABC):
+    """One data set with its kind of knockoffs. Their law is built on first use."""
 
     features: Features
     response: Response
-    design: Design
-    #: The design's layout, with the mean that knockoffs are drawn about.
-    layout: Layout
-    law: Law
+    grouping: Grouping
     key: int
     threads: int
 
-    def lasso(self, draws: int, report: Report) -> Statistics:
-        return self._in_core(self.response, None, draws, report)
+    @abstractmethod
+    def lasso(self, draws: int, report: Report) -> Statistics: ...
 
-    def spike_slab(self, basis: Basis, draws: int, report: Report) -> Statistics:
-        """`basis` has a row for each tested group. Two classes are fitted as two numbers."""
-        values = _core.standardize(self.response.values[:, None], True, 1)[0][:, 0]
-        response = replace(self.response, values=values, family="gaussian")
-        return self._in_core(response, basis.repeated(self.design.sizes), draws, report)
+    @abstractmethod
+    def premise(self, custom: bool) -> Premise:
+        """What makes the knockoffs valid, for a statistic of ours or a `custom` one."""
 
-    def _in_core(
-        self, response: Response, basis: Basis | None, draws: int, report: Report
+    @abstractmethod
+    def _pairs(self) -> tuple[Floats, Callable[[int], Floats]]:
+        """X, and the knockoffs of each draw, in X's units."""
+
+    def _found(
+        self, parts: Floats, group: Positions, signs: Floats, unconverged: int, notes: list[str]
     ) -> Statistics:
-        design = self.design
-        tested, coef, prior, unconverged = _core.statistics(
-            design, response, self.law, basis, self.key, draws, report, self.threads
-        )
-        W, by_group = np.zeros((draws, design.group.max() + 1)), np.zeros(design.group.max() + 1)
-        W[:, design.tested] = tested
-        by_group[design.tested] = prior[np.cumsum(design.sizes) - 1]
+        """From the core's statistics, of which each belongs to one `group`."""
+        W = np.array([np.bincount(group, w, self.grouping.count) for w in parts], float)
         note = f"The Lasso stopped early in {unconverged} draws. That costs power at most."
-        return Statistics(W, W, by_group, self._signs(coef), [note] if unconverged else [])
+        return Statistics(W, W, np.zeros(W.shape[1]), signs, notes + [note] * bool(unconverged))
 
     def reordered(self, found: Statistics, basis: Basis) -> Statistics:
         """Passes each draw through the adaptive filter."""
-        ranked, prior, tested = (
-            np.zeros_like(found.W),
-            np.zeros_like(found.prior),
-            self.design.tested,
-        )
+        ranked, prior = np.zeros_like(found.W), np.zeros_like(found.prior)
+        tested = self.grouping.tested
         for w, row in zip(found.W[:, tested], ranked, strict=True):
             steps, effect = _core.sign_model(np.ascontiguousarray(w), basis, None)
             row[tested] = np.sign(w) * steps
@@ -83,19 +75,17 @@ class Run:
 
     def custom(self, statistic: Statistic, draws: int, report: Report) -> Statistics:
         """Calls `statistic(X, Xk, y)` with each group swapped at random, and undoes the swaps."""
-        design, x = self.design, self.features.x
-        groups, of_column = design.group.max() + 1, design.group[x.feature]
-        sampler = Draws(self.features, self.layout, self.law, self.threads)
+        grouping, (x, draw) = self.grouping, self._pairs()
+        groups, of_column = grouping.count, grouping.group[self.features.x.feature]
         W = np.zeros((draws, groups))
         for index in range(draws):
-            flips = np.zeros(groups)
-            flips[design.tested] = np.where(_core.swaps(self.key, index, len(design.tested)), -1, 1)
-            knockoffs, swapped = sampler.draw(self.key, index), flips[of_column] < 0
-            first = np.where(swapped, knockoffs, x.values)
-            second = np.where(swapped, x.values, knockoffs)
+            flips, tested = np.zeros(groups), grouping.tested
+            flips[tested] = np.where(_core.swaps(self.key, index, len(tested)), -1, 1)
+            knockoffs, swapped = draw(index), flips[of_column] < 0
+            first, second = np.where(swapped, knockoffs, x), np.where(swapped, x, knockoffs)
             w = statistic(first, second, self.response.original.copy())
-            if design.labels and np.size(w) == groups < len(of_column):
-                w = by_name(w, design.labels, "the statistic's result")
+            if grouping.labels and np.size(w) == groups < len(of_column):
+                w = by_name(w, grouping.labels, "the statistic's result")
             w = finite_array("the statistic's result", w, 1)
             if len(w) == len(of_column):
                 w = np.bincount(of_column, w)
@@ -108,14 +98,3 @@ class Run:
             report(index + 1)
         # W holds no directions, so they come from a few draws of the Lasso.
         return replace(self.lasso(min(draws, 3), lambda done: None), W=W, ranked=W, notes=[])
-
-    def _signs(self, coef: Floats) -> Floats:
-        layout, x = self.layout, self.features.x
-        signs = np.zeros(len(layout.mean))
-        signs[layout.kept[-len(coef) :]] = np.sign(coef)
-        for column, terms in layout.dependent:
-            if len(terms) == 1:
-                signs[column] = np.sign(terms[0][1]) * signs[terms[0][0]]
-        by_feature = np.bincount(x.feature, signs[layout.start :]).astype(float)
-        by_feature[x.categorical] = 0
-        return by_feature

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import csv
+import gzip
 import io
-import os
 import re
+import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ._arguments import listing
+from ._files import written_whole
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,14 +38,14 @@ class _Header:
 
 def read_table(path: Path, target: str) -> pd.DataFrame:
     """The table whose header names `target`. Its index is each row's line number in the file."""
-    lines = _lines(path)
+    lines = read_lines(path)
     frame = _parse(lines, _find_header(lines[:_HEAD], target, path), path)
     return frame.drop(columns="", errors="ignore")
 
 
 def read_rows_named(path: Path, names: Sequence[str]) -> pd.DataFrame:
     """A table in which one column holds some of `names`, indexed by that column."""
-    lines, wanted = _lines(path), {name.casefold() for name in names}
+    lines, wanted = read_lines(path), {name.casefold() for name in names}
     for header in _headers(lines[:_HEAD]):
         rows = (_cells(line, header.separator) for line in lines[header.line + 1 :])
         found = Counter(
@@ -52,7 +55,7 @@ def read_rows_named(path: Path, names: Sequence[str]) -> pd.DataFrame:
             key = found.most_common(1)[0][0]
             if "".join(header.names[key : key + 1]).casefold() in wanted and not _shifted(header):
                 raise ValueError(f"{path} needs a header: line {header.line + 1} holds a feature")
-            frame = _parse(lines, header, path, key)
+            frame = _parse(lines, header, path, [key])
             label = frame.iloc[:, key]
             return frame.drop(columns=list({"", label.name}), errors="ignore").set_axis(
                 label.tolist()
@@ -63,33 +66,96 @@ def read_rows_named(path: Path, names: Sequence[str]) -> pd.DataFrame:
     )
 
 
-def _lines(path: Path) -> list[str]:
+def read_identified(
+    path: Path, individual: Sequence[str], family: Sequence[str], known: set[str]
+) -> pd.DataFrame:
+    """A table with a column of IDs; or, as in PLINK, one with no header and two such columns."""
+    lines = read_lines(path)
+    for header in _headers(lines[:_HEAD]):
+        names = [""] * _shifted(header) + [name.casefold() for name in header.names]
+        if header.names[1:] and header.names[1] in known:
+            made_up = ["FID", "IID", *(f"PHENO{j + 1}" for j in range(len(header.names) - 2))]
+            return _parse(lines, replace(header, line=header.line - 1, names=made_up), path, [0, 1])
+        if set(names) & set(individual):
+            text = [j for j, name in enumerate(names) if name in (*individual, *family)]
+            return _parse(lines, header, path, text).drop(columns="", errors="ignore")
+    raise ValueError(f"{path} needs a header with the column IID, and rows of as many values")
+
+
+def stream_columns(
+    path: Path, pick: Callable[[list[str]], dict[str, int]], needed: str
+) -> Iterator[pd.DataFrame]:
+    """Some columns of a large or gzipped table, as text. `pick` names them, given the header."""
+    import pandas as pd
+
+    opener = gzip.open if path.suffix in (".gz", ".bgz") else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            head = [line.rstrip("\n") for line in islice(file, 4 * _HEAD)]
+            headers = list(islice(_headers(head), _HEAD))
+            header = next((header for header in headers if pick(header.names)), None)
+            if header is None:
+                found = listing(headers[0].names) if headers else "no table"
+                raise ValueError(f"{path} {needed}; it has {found}")
+            picked = {role: j + _shifted(header) for role, j in pick(header.names).items()}
+            file.seek(0)
+            options: dict[str, Any] = _dialect(header) | {
+                "skiprows": header.line + 1,
+                "chunksize": 500_000,
+            }
+            names = range(len(header.names) + _shifted(header))
+            for chunk in pd.read_csv(
+                file,
+                names=names,
+                usecols=list({*picked.values()}),
+                dtype=str,
+                index_col=False,
+                **options,
+            ):
+                yield pd.DataFrame({role: chunk[j] for role, j in picked.items()}).dropna(how="all")
+    except (
+        UnicodeDecodeError,
+        EOFError,
+        zlib.error,
+        gzip.BadGzipFile,
+        pd.errors.ParserError,
+    ) as error:
+        raise ValueError(f"{path} is damaged, or isn't a table in UTF-8: {error}") from None
+
+
+def _dialect(header: _Header) -> dict[str, Any]:
+    return {
+        "sep": r"\s+" if header.separator == " " else header.separator,
+        "header": None,
+        "na_values": _MISSING,
+        "keep_default_na": False,
+        "skipinitialspace": True,
+    }
+
+
+def read_lines(path: Path) -> list[str]:
     try:
         return path.read_text(encoding="utf-8-sig").split("\n")
     except UnicodeDecodeError:
         raise ValueError(f"{path} isn't UTF-8 text; save it as 'CSV UTF-8'") from None
 
 
-def _parse(lines: list[str], header: _Header, path: Path, text: int | None = None) -> pd.DataFrame:
-    """A first column of row labels keeps the empty name. Column `text` is left as it was typed."""
+def _parse(lines: list[str], header: _Header, path: Path, text: Sequence[int] = ()) -> pd.DataFrame:
+    """A first column of row labels keeps the empty name. The columns `text` stay as typed."""
     import pandas as pd
 
     if repeated := [name for name, n in Counter(header.names).items() if name and n > 1]:
         raise ValueError(f"{path} has more than one column named {listing(repeated)}")
     names = [""] * _shifted(header) + header.names
     try:
-        frame = pd.read_csv(
+        frame: pd.DataFrame = pd.read_csv(
             io.StringIO("\n".join(lines[header.line + 1 :])),
-            sep=r"\s+" if header.separator == " " else header.separator,
             decimal=_decimal_mark(header),
-            header=None,
             names=range(len(names) + 1),
-            dtype=None if text is None else {text: str},
-            na_values=_MISSING,
-            keep_default_na=False,
+            dtype=dict.fromkeys(text, str),
             skip_blank_lines=False,
-            skipinitialspace=True,
             low_memory=False,
+            **_dialect(header),
         )
     except pd.errors.ParserError as error:
         where = re.sub(r"(?<=line )\d+", lambda n: str(int(n[0]) + header.line + 1), str(error))
@@ -196,9 +262,5 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
         risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
         return f"'{cell}" if risky else cell
 
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    with written_whole(path) as partial:
         frame.map(as_text).to_csv(partial, index=False)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

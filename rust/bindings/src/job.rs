@@ -10,7 +10,7 @@ pyo3::create_exception!(knockwise._core, NotPositiveDefinite, PyValueError);
 fn to_python(error: Error) -> PyErr {
     match error {
         Error::NotPositiveDefinite { .. } => NotPositiveDefinite::new_err(error.to_string()),
-        Error::NoEigenvalues => PyValueError::new_err(error.to_string()),
+        Error::NoEigenvalues | Error::Impossible { .. } => PyValueError::new_err(error.to_string()),
         Error::Interrupted | Error::Threads(_) => PyRuntimeError::new_err(error.to_string()),
     }
 }

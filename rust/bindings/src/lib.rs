@@ -4,6 +4,7 @@
 mod arrays;
 mod covariance;
 mod filters;
+mod genetics;
 mod inference;
 mod job;
 mod knockoffs;
@@ -18,11 +19,15 @@ mod _core {
     use crate::{
         covariance::estimate_correlation,
         filters::{e_value_stop, examine, knockoff_plus, sign_model, v_knockoffs},
+        genetics::{
+            expected_counts, hmm_knockoffs, log_likelihood, merge_order, site_moments,
+            standardized_calls,
+        },
         inference::{lasso_fit, leave_out},
         job::NotPositiveDefinite,
         knockoffs::{Sampler, construct, swaps},
         lasso::{lasso_batch, lasso_path},
         linalg::{cholesky, correlation, dependent_columns, inverse, product, standardize},
-        statistics::statistics,
+        statistics::{genotype_statistics, statistics},
     };
 }

@@ -10,6 +10,9 @@ pub enum Error {
     /// An eigendecomposition failed, which takes entries that are not finite.
     #[error("an eigendecomposition did not converge")]
     NoEigenvalues,
+    /// An individual's calls have the chance 0 under a hidden Markov model.
+    #[error("the model gives no chance to the calls of row {row} up to column {site}")]
+    Impossible { row: usize, site: usize },
     /// The operating system refused the worker threads.
     #[error("could not start the worker threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),

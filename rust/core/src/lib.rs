@@ -6,6 +6,7 @@
 pub mod covariance;
 mod error;
 pub mod filters;
+pub mod genetics;
 pub mod knockoffs;
 pub mod lasso;
 pub mod linalg;

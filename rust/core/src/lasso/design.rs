@@ -8,8 +8,8 @@ pub trait Design<T>: Sync {
     fn columns(&self) -> usize;
     /// The inner product of column `j` with `vector`.
     fn dot(&self, j: usize, vector: &[T]) -> T;
-    /// `out += alpha * column j`.
-    fn add_column(&self, j: usize, alpha: T, out: &mut [T]);
+    /// `out += alpha * column j`, from row `first` on, which is a multiple of 16.
+    fn add_column(&self, j: usize, alpha: T, first: usize, out: &mut [T]);
 }
 
 /// Dense columns borrowed from any number of matrices, in any order. Trailing zeros are skipped,
@@ -44,7 +44,7 @@ impl<T: Real> Design<T> for Columns<'_, T> {
         dot(self.columns[j], vector)
     }
 
-    fn add_column(&self, j: usize, alpha: T, out: &mut [T]) {
-        axpy(alpha, self.columns[j], out);
+    fn add_column(&self, j: usize, alpha: T, first: usize, out: &mut [T]) {
+        axpy(alpha, self.columns[j].get(first..).unwrap_or_default(), out);
     }
 }

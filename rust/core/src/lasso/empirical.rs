@@ -8,6 +8,9 @@ use crate::linalg::{Matrix, Real, add_product, gram_into};
 
 /// Entries of the design that are worth a task of their own.
 const TASK: usize = 1 << 19;
+/// A working set of more entries is never held whole, but unpacked `BLOCK` rows at a time.
+const MAX_HELD: usize = 1 << 24;
+const BLOCK: usize = 2048;
 
 /// A loss of the linear predictor Xb. Only the working set's part of X'X is ever formed.
 pub struct Empirical<T, D, L> {
@@ -17,7 +20,7 @@ pub struct Empirical<T, D, L> {
     residual: Vec<T>,
     /// The root of the curvature at the point where the Hessian was last built anew.
     root_curvature: Vec<T>,
-    /// The working set's columns, times `root_curvature`.
+    /// The working set's columns, times `root_curvature`; or a block of their rows.
     weighted: Matrix<T>,
 }
 
@@ -48,7 +51,7 @@ impl<T: Real, D: Design<T>, L: Loss<T>> Smooth<T> for Empirical<T, D, L> {
     fn move_to(&mut self, members: &[usize], coef: &[T]) -> f64 {
         self.eta.fill(T::zero());
         for (&j, &b) in members.iter().zip(coef).filter(|(_, b)| !b.is_zero()) {
-            self.design.add_column(j, b, &mut self.eta);
+            self.design.add_column(j, b, 0, &mut self.eta);
         }
         self.loss.evaluate(&self.eta, &mut self.residual)
     }
@@ -67,20 +70,32 @@ impl<T: Real, D: Design<T>, L: Loss<T>> Smooth<T> for Empirical<T, D, L> {
             let curvature = self.loss.curvature(&self.eta);
             self.root_curvature = curvature.into_iter().map(|w| T::of(w.sqrt())).collect();
         }
-        self.weighted.resize_columns(known);
-        self.weighted.resize_columns(members.len());
-        for (k, &j) in members.iter().enumerate().skip(known) {
-            let column = self.weighted.column_mut(k);
-            self.design.add_column(j, T::one(), column);
-            column.iter_mut().zip(&self.root_curvature).for_each(|(x, &root)| *x *= root);
-        }
-        let (old, new) = self.weighted.view().split_at_col(known);
         let (_, mut right, mut below, mut corner) = out.split_at_mut(known, known);
         below.fill(T::zero());
         corner.fill(T::zero());
-        // The few new columns go on the left, which is the operand that the kernel repacks.
-        add_product(below.rb_mut(), new.transpose(), old, T::one())?;
+        let rows = self.design.rows();
+        let whole = rows <= BLOCK || rows * members.len() <= MAX_HELD;
+        let (height, held) = if whole { (rows, known) } else { (BLOCK, 0) };
+        if self.weighted.rows() != height {
+            self.weighted = Matrix::zeros(height, 0);
+        }
+        for first in (0..rows).step_by(height) {
+            self.weighted.resize_columns(held);
+            self.weighted.resize_columns(members.len());
+            for (k, &j) in members.iter().enumerate().skip(held) {
+                let column = &mut self.weighted.column_mut(k)[..height.min(rows - first)];
+                self.design.add_column(j, T::one(), first, column);
+                column
+                    .iter_mut()
+                    .zip(&self.root_curvature[first..])
+                    .for_each(|(x, &root)| *x *= root);
+            }
+            let (old, new) = self.weighted.view().split_at_col(known);
+            // The few new columns go on the left, which is the operand that the kernel repacks.
+            add_product(below.rb_mut(), new.transpose(), old, T::one())?;
+            gram_into(corner.rb_mut(), new, T::one())?;
+        }
         right.copy_from(below.rb().transpose());
-        gram_into(corner, new, T::one())
+        Ok(())
     }
 }

@@ -77,6 +77,24 @@ pub struct Statistics {
     pub unconverged: usize,
 }
 
+impl Statistics {
+    /// From at least one draw.
+    pub(super) fn of(contests: &[Contest]) -> Self {
+        let mean = |part: fn(&Contest) -> &[f64]| {
+            let (mut mean, share) =
+                (vec![0.0; contests[0].coef.len()], 1.0 / contests.len() as f64);
+            contests.iter().for_each(|contest| axpy(share, part(contest), &mut mean));
+            mean
+        };
+        Self {
+            w: Matrix::from_fn(contests.len(), contests[0].w.len(), |m, g| contests[m].w[g]),
+            coef: mean(|contest| &contest.coef),
+            prior: mean(|contest| &contest.prior),
+            unconverged: contests.iter().filter(|contest| !contest.converged).count(),
+        }
+    }
+}
+
 /// Draws knockoffs and computes W `draws` times, counting the finished ones in `done`.
 pub fn statistics(
     data: &Data<'_>,
@@ -140,18 +158,7 @@ fn run<S: Statistic>(
     let mut contests: Vec<_> =
         workers.map(work).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
     contests.sort_by_key(|(index, _)| *index);
-
-    let mean = |part: fn(&Contest) -> &[f64]| {
-        let mut mean = vec![0.0; data.partition.columns()];
-        contests.iter().for_each(|(_, contest)| axpy(1.0 / draws as f64, part(contest), &mut mean));
-        mean
-    };
-    Ok(Statistics {
-        w: Matrix::from_fn(draws, data.partition.groups().len(), |m, g| contests[m].1.w[g]),
-        coef: mean(|contest| &contest.coef),
-        prior: mean(|contest| &contest.prior),
-        unconverged: contests.iter().filter(|(_, contest)| !contest.converged).count(),
-    })
+    Ok(Statistics::of(&contests.into_iter().map(|(_, contest)| contest).collect::<Vec<_>>()))
 }
 
 /// Each knockoff is scaled by its own standard deviation, as each original is by its own.

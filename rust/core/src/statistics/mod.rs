@@ -3,9 +3,11 @@
 mod chain;
 mod columns;
 mod draws;
+mod genotypes;
 mod gibbs;
 mod lasso_difference;
 mod residual;
 mod spike_slab;
 
 pub use draws::{Data, Method, Statistics, statistics};
+pub use genotypes::{Trait, genotype_statistics};

@@ -1,0 +1,91 @@
+"""knockwise gwas"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .._figures import check_figure, write_figure
+from .._genetics.gwas import gwas
+from .._tables import write_table
+from . import options
+from .options import FILE, check_output, one_line_errors
+
+_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("gwas")
+@click.argument("bfile", nargs=-1, required=True)
+@click.option("--pheno", type=FILE, help="A table with IDs. By default the .fam's phenotype.")
+@click.option("--trait", help="The column of --pheno to explain.")
+@click.option("--covariate", multiple=True, help="A column of --pheno, or a file. Repeatable.")
+@click.option(
+    "--resolution",
+    type=float,
+    multiple=True,
+    default=[0.02],
+    show_default=True,
+    help="Groups as a share of the SNPs. Repeatable.",
+)
+@options.error_rates
+@click.option("--candidates", type=FILE, help="SNP names; or summary statistics, with the next.")
+@click.option("--p-threshold", type=float, help="Candidates have a p-value under this.")
+@click.option("--region", help="Test only this, such as 7 or 7:80000000-95000000.")
+@click.option("--side-info", type=FILE, multiple=True, help="Summary statistics. Repeatable.")
+@click.option(
+    "--column",
+    multiple=True,
+    metavar="ROLE=HEADER",
+    help="Names an unusual column of summary statistics: snp, chromosome, position, p or log10p.",
+)
+@click.option("--maf", default=0.01, show_default=True, help="The least minor allele frequency.")
+@click.option("--max-missing", default=0.05, show_default=True, help="Of a SNP's calls.")
+@click.option("--pcs", default=10, show_default=True, help="The most principal components.")
+@click.option("--states", type=int, help="Of the haplotype model. By default they are chosen.")
+@click.option("--model", type=FILE, help="A haplotype model from --save-model.")
+@click.option("--save-model", type=_NEW_FILE, help="Save the haplotype model.")
+@click.option("--out", type=_NEW_FILE, help="Write a CSV file with a row for each tested group.")
+@click.option("--plot", type=_NEW_FILE, help="Draw the frequencies, as .png, .pdf or .svg.")
+@options.seed
+@options.threads
+def gwas_command(
+    bfile: tuple[str, ...],
+    covariate: tuple[str, ...],
+    column: tuple[str, ...],
+    save_model: Path | None,
+    out: Path | None,
+    plot: Path | None,
+    seed: int,
+    **settings: Any,
+) -> None:
+    """Find the loci that a trait depends on.
+
+    BFILE is the prefix of PLINK's .bed, .bim and .fam, or one for each chromosome. The default
+    error rate is --fwer 0.1.
+
+    \b
+    Examples:
+      knockwise gwas cohort --pheno traits.tsv --trait height --covariate age --plot loci.png
+      knockwise gwas cohort --candidates earlier.tsv.gz --p-threshold 1e-4
+      knockwise gwas chr*.bed --fdr 0.1 --side-info other.regenie --out loci.csv
+    """
+    with one_line_errors():
+        read = [settings[name] for name in ("pheno", "candidates", "model")]
+        read += [*settings["side_info"], *map(Path, covariate)]
+        for path in out, plot, save_model:
+            check_output(path, *read)
+            if path is not None and path.suffix in (".bed", ".bim", ".fam"):
+                raise ValueError(f"{path} is the name of a PLINK file; write to another")
+        if plot is not None:
+            check_figure(plot)
+        if unsplit := [pair for pair in column if "=" not in pair]:
+            raise ValueError(f"--column must be like p=PVAL, not {unsplit[0]!r}")
+        columns = dict(pair.split("=", 1) for pair in column)
+        result = gwas(bfile, covariates=covariate, columns=columns, rng=seed, **settings)
+        click.echo(result.summary(None))
+        if out is not None:
+            write_table(result.to_frame(), out)
+        if save_model is not None:
+            result.model.save(save_model)
+        if plot is not None:
+            write_figure(result.plot(), plot)

@@ -1,0 +1,32 @@
+"""Figures, which need the optional matplotlib."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ._arguments import choice
+from ._files import written_whole
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """In inches. It belongs to no window, so it also works without a display."""
+    try:
+        from matplotlib.figure import Figure
+    except ImportError:
+        raise ImportError("plots need matplotlib: pip install 'knockwise[plot]'") from None
+    return Figure((width, height), dpi=120, layout="constrained")
+
+
+def check_figure(path: Path) -> None:
+    """Fails before any work is done, if no figure can be written there."""
+    new_figure(1, 1)
+    choice("a figure's suffix", path.suffix.lower(), (".png", ".pdf", ".svg"))
+
+
+def write_figure(figure: Figure, path: Path) -> None:
+    with written_whole(path) as partial:
+        figure.savefig(partial, format=path.suffix[1:].lower())

@@ -1,0 +1,1 @@
+"""Hidden Markov knockoffs, and the association studies that are built on them."""

@@ -1,0 +1,66 @@
+"""Whether knockoffs reproduce the data's correlations, as they do if the model is right."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._calls import Calls, spread
+from .._guarantee import Check
+from .._linalg import product
+from .._types import Floats, Positions
+from .law import HiddenLaw
+
+_ROWS, _WINDOWS, _NEAR, _FAR, _SCATTERED = 3000, 12, 100, 500, 400
+#: The least shares of the data's mean r^2 that pass, nearby and far apart.
+_LIMITS = np.array([0.9, 0.75])
+
+
+def check_knockoffs(law: HiddenLaw, threads: int) -> Check | None:
+    """Compares r^2 between groups: of X with X, X with knockoffs, and knockoffs with knockoffs."""
+    law = replace(law, calls=law.calls.thinned(_ROWS))
+    knockoffs, candidates, sites = (
+        law.draw(0, 0, threads),
+        np.flatnonzero(law.roles >= 0),
+        len(law.roles),
+    )
+    near = np.zeros(4)
+    for centre in candidates[spread(len(candidates), min(_WINDOWS, 1 + len(candidates) // _NEAR))]:
+        window = np.arange(max(0, centre - _NEAR), min(sites, centre + _NEAR))
+        near += _sums(law, knockoffs, window, (1, _NEAR), threads)
+    scattered = np.union1d(
+        candidates[spread(len(candidates), _SCATTERED)], spread(sites, _SCATTERED)
+    )
+    far = _sums(law, knockoffs, scattered, (max(_NEAR, min(_FAR, sites // 2)), sites), threads)
+    shares = np.array(
+        [min(sums[2:]) / sums[1] if sums[0] >= 1000 else np.nan for sums in (near, far)]
+    )
+    if np.isnan(shares).all():
+        return None
+    places = zip(shares, ("nearby", "distant"), strict=True)
+    figures = " and ".join(f"{x:.0%} between {where} groups" for x, where in places if x >= 0)
+    near_fails, far_fails = shares < _LIMITS
+    text = f"Of the data's mean r^2, the knockoffs reproduce {figures}. "
+    if far_fails:
+        text += "They FAIL this check, as with relatives or mixed ancestry: "
+        text += "expect more false selections than stated."
+    elif near_fails:
+        text += "They FAIL this check: expect false selections beside true ones. "
+        text += "More states may help."
+    else:
+        text += "They pass this check."
+    return Check(not (near_fails or far_fails), text)
+
+
+def _sums(
+    law: HiddenLaw, knockoffs: Calls, sites: Positions, apart: tuple[int, int], threads: int
+) -> Floats:
+    """The number of pairs of a site and a candidate of another group, and the three sums of r^2."""
+    roles, distance = law.roles[sites], np.abs(np.subtract.outer(sites, sites))
+    pairs = (
+        (roles >= 0) & (roles[:, None] != roles) & (apart[0] <= distance) & (distance <= apart[1])
+    )
+    x, copy = (calls.sites(sites).standardized() for calls in (law.calls, knockoffs))
+    sides = (x, x), (x, copy), (copy, copy)
+    return np.array(
+        [pairs.sum(), *(np.sum(product(a.T, b, threads)[pairs] ** 2) for a, b in sides)]
+    )
