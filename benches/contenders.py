@@ -48,6 +48,24 @@ def knockwise_path(data: Data) -> Data:
     return {"seconds": seconds, "coef": path.coef}
 
 
+def knockwise_hmm(data: Data) -> Data:
+    import knockwise as kw
+
+    model = kw.HMMKnockoffs(kw.HaplotypeModel(data["r"], data["alpha"], data["theta"]))
+    seconds, knockoffs = timed(lambda: model.fit(data["X"]).sample(data["X"], rng=1))
+    return {"seconds": seconds, "knockoffs": knockoffs}
+
+
+def knockwise_adaptive(data: Data) -> Data:
+    import knockwise as kw
+
+    seconds, found = timed(lambda: [kw.adaptive_filter(w, data["U"]).selected for w in data["W"]])
+    return {
+        "seconds": seconds / len(found),
+        "selected": [np.isin(range(len(data["U"])), s) for s in found],
+    }
+
+
 def knockwise_intervals(data: Data) -> Data:
     import knockwise as kw
 

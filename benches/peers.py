@@ -3,7 +3,8 @@
 python benches/peers.py [A B C ...]
 
 Each peer is installed into benches/.peers/ on first use. knockpy compiles its solvers, which needs
-a C compiler, BLAS and LAPACK (on Debian: libblas-dev and liblapack-dev).
+a C compiler, BLAS and LAPACK (on Debian: libblas-dev and liblapack-dev). The peers of G and H are
+R packages that aren't run: their times are from one core of a 2.8 GHz Xeon.
 """
 
 import os
@@ -150,9 +151,41 @@ def workload_f() -> Iterator[str]:
     yield row("F, intervals", 20, next(results), next(results), partial(coverage, data))
 
 
+def stated(name: str, seconds: float) -> Data:
+    return {"name": f"{name}, on another machine,", "seconds": seconds}
+
+
+def workload_g() -> Iterator[str]:
+    """First 150 of 900 features matter, and the side information is the position."""
+    rng, W = np.random.default_rng(2027), []
+    for _ in range(20):
+        data = autoregressive_regression(1000, 900, 0.5, 0, 0, rng=rng)
+        y = data.y + data.X[:, :150] @ rng.choice([-3.5, 3.5], 150) / np.sqrt(1000)
+        model = kw.GaussianKnockoffs(data.covariance)
+        W.append(kw.select(data.X, y, knockoffs=model, statistic="lasso", draws=1, rng=rng).W[0])
+    ours = run("knockwise_adaptive", W=W, U=np.arange(900))
+    power = f"power {ours['selected'][:, :150].mean():.2f}"
+    yield row(
+        "G", 200, ours, stated("adaptiveKnockoffs", 3.2), lambda r: power if r is ours else ""
+    )
+
+
+def workload_h() -> Iterator[str]:
+    rng = np.random.default_rng(2027)
+    r, alpha, theta = (
+        rng.exponential(0.03, 2000),
+        rng.dirichlet([2] * 10, 2000),
+        rng.random((2000, 10)),
+    )
+    for kind, ploidy, target, seconds in ("haplotypes", 1, 10, 1.7), ("genotypes", 2, 30, 21):
+        X = kw.HaplotypeModel(r, alpha, theta, ploidy=ploidy).simulate(2000, rng=rng)
+        ours = run("knockwise_hmm", X=X, r=r, alpha=alpha, theta=theta)
+        yield row(f"H, {kind}", target, ours, stated("SNPknock", seconds), lambda result: "")
+
+
 if __name__ == "__main__":
     print("| Workload | knockwise | Peer | Ratio | Target | Our result | Peer's result |")
     print("|---|---|---|---|---|---|---|")
-    for letter in sys.argv[1:] or "ABCDEF":
+    for letter in sys.argv[1:] or "ABCDEFGH":
         for line in globals()[f"workload_{letter.lower()}"]():
             print(line, flush=True)

@@ -73,7 +73,7 @@ def fit_p_value(kind, roles, law, missing):
     X, candidates = np.column_stack(cells[:4]).astype(float), np.flatnonzero(np.array(roles) >= 0)
     X[:, missing] = np.nan
     tables, calls = tiny(kind)[0]._read(read_features(X, None, missing=True))
-    knockoffs = HiddenLaw(tables, calls, np.array(roles)).draw(1, 0, 2).values()
+    knockoffs = HiddenLaw(tables, calls, np.array(roles)).draw(law.size, len(missing), 2).values()
     np.testing.assert_array_equal(np.isnan(knockoffs), np.isnan(X))
     both = np.nan_to_num(np.hstack([X, knockoffs[:, candidates]])).astype(int)
     seen = np.ravel_multi_index(both.T, law.shape)

@@ -21,11 +21,12 @@ from scipy import special
 
 import knockwise as kw
 
-ROWS, CHROMOSOMES, SNPS, LENGTH = 1500, 4, 300, 1.5e6
+#: People in a cohort, and the SNPs and base pairs of a chromosome.
+ROWS, SNPS, LENGTH = 1000, 200, 4e6
 RESOLUTION, COHORTS = 0.1, 4
 
 
-def genotypes(seed: int) -> list[np.ndarray]:
+def genotypes(seed: int, chromosomes: int) -> list[np.ndarray]:
     """Our cohort, an earlier one of its population, and one that split off 500 generations ago."""
     import msprime  # As a global, it can't be sent to the workers.
 
@@ -34,13 +35,13 @@ def genotypes(seed: int) -> list[np.ndarray]:
         demography.add_population(name=name, initial_size=10_000)
     demography.add_population_split(500, derived=["ours", "other"], ancestral="ancestral")
     rng, parts = np.random.default_rng(seed), []
-    for _ in range(CHROMOSOMES):
+    for _ in range(chromosomes):
         first, second = rng.integers(1, 2**31, 2)
         options = {"demography": demography, "sequence_length": LENGTH, "recombination_rate": 1e-8}
         trees = msprime.sim_ancestry(
             {"ours": 2 * ROWS, "other": ROWS}, random_seed=first, **options
         )
-        trees = msprime.sim_mutations(trees, 1e-8, model="binary", random_seed=second)
+        trees = msprime.sim_mutations(trees, 3e-9, model="binary", random_seed=second)
         X = (
             trees.genotype_matrix()
             .astype(np.int8)
@@ -66,8 +67,11 @@ class Cohort:
         )
 
 
-def cohort(folder: str, seed: int) -> Cohort:
-    made, sites = Cohort(Path(folder, str(seed)), genotypes(seed)), np.arange(CHROMOSOMES * SNPS)
+def cohort(folder: str, seed: int, chromosomes: int) -> Cohort:
+    made, sites = (
+        Cohort(Path(folder, str(seed)), genotypes(seed, chromosomes)),
+        np.arange(chromosomes * SNPS),
+    )
     described = {
         "iid": range(ROWS),
         "sid": sites,
@@ -83,7 +87,7 @@ def cohort(folder: str, seed: int) -> Cohort:
 
 def traits(rng: np.random.Generator, made: Cohort, loci: int, size: float) -> tuple:
     """The causal SNPs, and each sample's trait. Each has a z-score of about `size` in ours."""
-    causal = rng.choice(CHROMOSOMES * SNPS, loci, replace=False)
+    causal = rng.choice(made.X[0].shape[1], loci, replace=False)
     effects = rng.choice([-size, size], loci) / np.sqrt(ROWS) / made.X[0][:, causal].std(axis=0)
     return causal, [X[:, causal] @ effects + rng.standard_normal(ROWS) for X in made.X]
 
@@ -94,11 +98,24 @@ def summary_statistics(X: np.ndarray, y: np.ndarray) -> pd.DataFrame:
 
 
 def counts(result: kw.Loci, causal: np.ndarray) -> tuple[int, int]:
+    """The true and the false loci. A SNP's position is its number."""
     real = [
         ((a <= causal) & (causal <= b)).any()
         for a, b in zip(result.loci.start, result.loci.end, strict=True)
     ]
     return sum(real), len(real) - sum(real)
+
+
+def first_draw(result: kw.Loci, causal: np.ndarray) -> tuple[int, int]:
+    """The same for plain knockoffs, without side information."""
+    found = result.selections[RESOLUTION]
+    selected = kw.knockoff_filter(found.W[0], fdr=0.1)
+    true = int(np.isin(selected, found.to_frame().group[result.snps.position.isin(causal)]).sum())
+    return true, len(selected) - true
+
+
+def share(true: int, false: int) -> tuple[float, int]:
+    return false / max(1, true + false), true
 
 
 def one_trait(made: Cohort, index: int, binary: bool, preselected: bool) -> list[tuple]:
@@ -109,7 +126,7 @@ def one_trait(made: Cohort, index: int, binary: bool, preselected: bool) -> list
         y > np.quantile(y, 0.6) if binary else y, rng=index, **options if preselected else {}
     )
     strict, (true, false) = counts(result, causal), counts(result.at(fdr=0.1), causal)
-    return [(strict[1] > 0, strict[0]), (false / max(1, true + false), true)]
+    return [(strict[1] > 0, strict[0]), share(true, false), share(*first_draw(result, causal))]
 
 
 def cells(scores: list) -> str:
@@ -123,8 +140,9 @@ def cells(scores: list) -> str:
     )
 
 
-def errors(cohorts: list[Cohort], count: int) -> None:
-    header("Trait", "Preselected", "FWER 0.1 / true loci", "FDR 0.1 / true loci")
+def errors(folder: str, count: int) -> None:
+    cohorts = Parallel(-1)(delayed(cohort)(folder, seed, 4) for seed in range(COHORTS))
+    header("Trait", "Preselected", "FWER 0.1 / true loci", "FDR 0.1", "FDR 0.1, one draw")
     for binary in False, True:
         for preselected in False, True:
             runs = (
@@ -138,15 +156,17 @@ def errors(cohorts: list[Cohort], count: int) -> None:
 
 
 def informed(made: Cohort, index: int) -> list[tuple]:
-    causal, (y, _, other) = traits(np.random.default_rng([6, index]), made, 30, 5)
-    sides = None, summary_statistics(made.X[2], other)
-    found = (counts(made.study(y, fdr=0.1, draws=1, side_info=x, rng=index), causal) for x in sides)
-    return [(false / max(1, true + false), true) for true, false in found]
+    causal, (y, _, other) = traits(np.random.default_rng([6, index]), made, 50, 4.5)
+    result = made.study(
+        y, fdr=0.1, draws=1, side_info=summary_statistics(made.X[2], other), rng=index
+    )
+    return [share(*first_draw(result, causal)), share(*counts(result, causal))]
 
 
-def side(cohorts: list[Cohort], count: int) -> None:
+def side(folder: str, count: int) -> None:
+    made = cohort(folder, COHORTS, 16)
     header("Without: FDR 0.1 / true loci", "With the other population's summary statistics")
-    scores = Parallel(-1)(delayed(informed)(cohorts[i % COHORTS], i) for i in range(count))
+    scores = Parallel(-1)(delayed(informed)(made, i) for i in range(count))
     print(f"| {cells(scores)} |")
 
 
@@ -156,7 +176,6 @@ if __name__ == "__main__":
     parser.add_argument("--traits", type=int, default=200)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        cohorts = Parallel(-1)(delayed(cohort)(folder, seed) for seed in range(COHORTS))
         for study in arguments.studies:
+            globals()[study](folder, arguments.traits)
             print()
-            globals()[study](cohorts, arguments.traits)

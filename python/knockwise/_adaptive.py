@@ -64,7 +64,7 @@ class AdaptiveSelection:
     #: When each feature was examined: 1 for the first, alike for ties, and 0 where W is 0.
     steps: Positions
     #: For each feature, what its side information alone predicts: for "two_groups" the chance of a
-    #: clear signal, and for the other models that of a positive W. NaN if none was fitted.
+    #: signal, and for the other models that of a positive W. NaN if none was fitted.
     effect: Floats
     fdr: float
     feature_names: list[Hashable]

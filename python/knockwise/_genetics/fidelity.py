@@ -12,7 +12,7 @@ from .law import HiddenLaw
 
 _ROWS, _WINDOWS, _NEAR, _FAR, _SCATTERED = 3000, 12, 100, 500, 400
 #: The least shares of the data's mean r^2 that pass, nearby and far apart.
-_LIMITS = np.array([0.9, 0.75])
+_LIMITS = np.array([0.6, 0.75])
 
 
 def check_knockoffs(law: HiddenLaw, threads: int) -> Check | None:
@@ -46,6 +46,8 @@ def check_knockoffs(law: HiddenLaw, threads: int) -> Check | None:
     elif near_fails:
         text += "They FAIL this check: expect false selections beside true ones. "
         text += "More states may help."
+    elif shares[0] < 0.9:
+        text += "They pass this check, but a very strong effect may spill into the next group."
     else:
         text += "They pass this check."
     return Check(not (near_fails or far_fails), text)

@@ -58,36 +58,43 @@ fn exponential_scores(w: &[f64]) -> Vec<f64> {
 }
 
 /// A null W is 0 or has a fair sign. With a probability that `basis` explains, W is a signal's
-/// instead: positive, and larger. The magnitudes' scores are exponential in both groups, and EM
-/// treats the group and any unexamined sign as missing.
+/// instead: mostly clear, which is positive and larger, but else like a nonzero null's. So among
+/// likely signals it is still |W| that decides. The magnitudes' scores are exponential, and EM
+/// treats the kind and any unexamined sign as missing.
 pub fn two_groups(w: &[f64], basis: Basis<'_>) -> Result<Pass> {
     let scores = exponential_scores(w);
     let nonzero = scores.iter().filter(|&&x| x > 0.0).count() as f64;
     let zeros = w.len() as f64 - nonzero;
     let mut surface = Surface::new(basis, (1.0 + 0.25 * nonzero) / (1.0 + zeros + 0.75 * nonzero));
-    let (mut null_mean, mut signal_mean, mut nulls) = (0.7_f64, 1.9_f64, 0.75 * nonzero);
-    let mut factor = 1.0;
+    let (mut faint_mean, mut clear_mean) = (0.7_f64, 1.9_f64);
+    let (mut nulls, mut weak_share, mut factor) = (0.75 * nonzero, 0.3, 1.0);
     let steps = pass(w, |masked| {
-        // The odds that a positive W is a signal's.
-        let at_zero = 2.0 * (nulls + zeros) / nulls * null_mean / signal_mean;
-        let slope = 1.0 / null_mean - 1.0 / signal_mean;
-        let given_positive =
-            |(odds, x): (&f64, &f64)| odds * at_zero * (slope * x).min(200.0).exp();
-        let promise: Vec<f64> = surface.odds().iter().zip(&scores).map(given_positive).collect();
+        // For a positive W: the odds of a weak signal against a null, and of a clear one against both.
+        let weak = |odds: f64| odds * weak_share * (nulls + zeros) / nulls;
+        let at_zero = 2.0 * (1.0 - weak_share) / weak_share * faint_mean / clear_mean;
+        let slope = 1.0 / faint_mean - 1.0 / clear_mean;
+        let of_faint: Vec<f64> =
+            surface.odds().iter().map(|&odds| weak(odds) / (1.0 + weak(odds))).collect();
+        let clear_odds = |(share, x): (&f64, &f64)| share * at_zero * (slope * x).min(200.0).exp();
+        let promise: Vec<f64> = of_faint.iter().zip(&scores).map(clear_odds).collect();
         let negative: Vec<f64> = promise.iter().map(|odds| 1.0 / (1.0 + odds)).collect();
         factor = tilt(masked, &negative, factor);
-        let signal = |j: usize| match masked.negative[j] {
-            None => promise[j] / (1.0 + factor + promise[j]),
-            Some(false) if scores[j] > 0.0 => promise[j] / (1.0 + promise[j]),
-            Some(_) => 0.0,
-        };
-        let posterior: Vec<f64> = (0..w.len()).map(signal).collect();
+        let (mut posterior, mut clear, mut clear_total) = (vec![0.0; w.len()], 0.0, 0.0);
+        for j in (0..w.len()).filter(|&j| scores[j] > 0.0) {
+            let chance = match masked.negative[j] {
+                None => promise[j] / (1.0 + factor + promise[j]),
+                Some(false) => promise[j] / (1.0 + promise[j]),
+                Some(true) => 0.0,
+            };
+            posterior[j] = chance + (1.0 - chance) * of_faint[j];
+            (clear, clear_total) = (clear + chance, clear_total + chance * scores[j]);
+        }
         let (signals, total) = (posterior.iter().sum::<f64>(), scores.iter().sum::<f64>());
-        let signal_total = crate::linalg::dot(&posterior, &scores);
-        // One made-up member keeps each group alive.
+        // A few made-up members keep each kind alive.
         nulls = nonzero - signals + 1.0;
-        null_mean = (total - signal_total + 0.7) / nulls;
-        signal_mean = ((signal_total + 2.0) / (signals + 1.0)).max(1.2 * null_mean);
+        weak_share = (signals - clear + 3.0) / (signals + 10.0);
+        faint_mean = (total - clear_total + 0.7) / (nonzero - clear + 1.0);
+        clear_mean = ((clear_total + 2.0) / (clear + 1.0)).max(1.2 * faint_mean);
         surface.update(&posterior)?;
         Ok(promise)
     })?;

@@ -4,7 +4,7 @@
 use rand_chacha::ChaCha8Rng;
 
 use super::Hmm;
-use super::lanes::{Bytes, Lanes, choose, indicate, singly, vectorised};
+use super::lanes::{Bytes, Lanes, choose, indicate, normalise, singly, vectorised};
 
 /// What is done with a site.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,6 +58,7 @@ pub(super) fn copy_path(
                 for law in [&mut original, &mut knockoff, &mut normaliser] {
                     hmm.forward(j, law);
                     hmm.weigh(j, path.symbols[j], law);
+                    normalise(law);
                 }
             }
             Role::Candidate(_) => {
@@ -71,11 +72,9 @@ pub(super) fn copy_path(
                         *u = *u * (a * n.inverse());
                         *n = *u;
                     }
+                    normalise(&mut normaliser);
                 }
-                for (u, &v) in singly(knockoff.iter_mut().zip(&ahead[(j - start) * states..])) {
-                    *u = *u * v;
-                }
-                let drawn = choose(&knockoff, rng);
+                let drawn = choose(&mut knockoff, &ahead[(j - start) * states..], rng);
                 out.push(drawn);
                 indicate(drawn, &mut knockoff);
                 if next != Some(role) {
@@ -90,22 +89,24 @@ pub(super) fn copy_path(
 /// path's state at the site after `roles`.
 fn look_ahead(hmm: &Hmm<'_>, roles: &[Role], path: Path<'_>, start: usize, out: &mut Vec<Lanes>) {
     let (states, end) = (hmm.states, roles.len());
-    out.resize(out.len().max((end - start) * states), Lanes::ZERO);
+    out.resize(out.len().max((end - start + 1) * states), Lanes::ZERO);
     vectorised!({
-        let mut rows = out[..(end - start) * states].rchunks_exact_mut(states);
+        let (rows, spare) = out[..(end - start + 1) * states].split_at_mut((end - start) * states);
+        let mut rows = rows.rchunks_exact_mut(states);
         let Some(mut later) = rows.next() else { return };
         if end < path.states.len() {
-            indicate(path.states[end], later);
-            hmm.backward(end, later);
+            indicate(path.states[end], spare);
+            hmm.backward(end, spare, later);
         } else {
             later.fill(Lanes::ONE);
         }
         for (v, j) in rows.zip((0..end).rev()) {
-            v.copy_from_slice(later);
+            // No draw reads the row of a given site.
             if roles[j] == Role::Given {
-                hmm.weigh(j, path.symbols[j], v);
+                hmm.weigh(j, path.symbols[j], later);
+                normalise(later);
             }
-            hmm.backward(j, v);
+            hmm.backward(j, later, v);
             later = v;
         }
     });

@@ -4,7 +4,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::Hmm;
 use super::filter::{Ploidy, Step};
-use super::lanes::{Bytes, Lanes, choose, indicate, singly, sum, vectorised};
+use super::lanes::{Bytes, Lanes, choose, indicate, normalise, singly, sum, vectorised};
 
 pub(super) struct Haploid;
 
@@ -24,6 +24,7 @@ impl Ploidy for Haploid {
         vectorised!({
             table.copy_from_slice(before);
             let (f, total) = table.split_at_mut(hmm.states);
+            normalise(f);
             hmm.forward(j, f);
             hmm.weigh(j, calls, f);
             total[0] = sum(f);
@@ -39,14 +40,15 @@ impl Ploidy for Haploid {
         scratch: &mut [Lanes],
     ) -> [Bytes; 2] {
         vectorised!({
-            let Some([next, _]) = next else { return [choose(&table[..hmm.states], rng); 2] };
-            let weights = &mut scratch[..hmm.states];
-            indicate(next, weights);
-            hmm.backward(j + 1, weights);
-            for (weight, &f) in singly(weights.iter_mut().zip(table)) {
-                *weight = *weight * f;
+            let (weights, later) = scratch[..2 * hmm.states].split_at_mut(hmm.states);
+            match next {
+                Some([next, _]) => {
+                    indicate(next, later);
+                    hmm.backward(j + 1, later, weights);
+                }
+                None => weights.fill(Lanes::ONE),
             }
-            [choose(weights, rng); 2]
+            [choose(weights, table, rng); 2]
         })
     }
 

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use super::calls::MISSING;
-use super::lanes::{Bytes, Lanes, singly, sum};
+use super::lanes::{Bytes, Lanes, normalise, singly};
 
 /// The matrix Q_j that leads into each site. All rows of the first are the initial law.
 #[derive(Clone, Copy)]
@@ -67,54 +67,44 @@ impl<'a> Hmm<'a> {
         &self.emissions[(j * self.symbols + symbol) * self.states..][..self.states]
     }
 
-    /// `f = f Q_j / sum(f)`.
+    /// `f = f Q_j`, for an f that sums to 1.
     #[inline(always)]
     pub(super) fn forward(&self, j: usize, f: &mut [Lanes]) {
-        let scale = sum(f).inverse();
         if let Transitions::Dense(all) = self.transitions {
-            return self.multiply(all, j, (self.states, 1), scale, f);
+            return self.multiply(all, j, (self.states, 1), f);
         }
         let (stay, jump) = self.jumps(j);
-        let kept = scale * stay;
         for (f, &jump) in singly(f.iter_mut().zip(jump)) {
-            *f = *f * kept + jump;
+            *f = *f * stay + jump;
         }
     }
 
-    /// `v = Q_j v / sum(v)`.
+    /// `out = Q_j v`, up to a factor.
     #[inline(always)]
-    pub(super) fn backward(&self, j: usize, v: &mut [Lanes]) {
-        let scale = sum(v).inverse();
+    pub(super) fn backward(&self, j: usize, v: &[Lanes], out: &mut [Lanes]) {
         if let Transitions::Dense(all) = self.transitions {
-            return self.multiply(all, j, (1, self.states), scale, v);
+            out.copy_from_slice(v);
+            return self.multiply(all, j, (1, self.states), out);
         }
         let ((stay, jump), mut landing) = (self.jumps(j), Lanes::ZERO);
         for (&v, &jump) in singly(v.iter().zip(jump)) {
             landing += v * jump;
         }
-        let (kept, landing) = (scale * stay, landing * scale);
-        for v in singly(v) {
-            *v = *v * kept + landing;
+        for (out, &v) in singly(out.iter_mut().zip(v)) {
+            *out = v * stay + landing;
         }
     }
 
     #[inline(always)]
-    fn multiply(
-        &self,
-        all: &[f32],
-        j: usize,
-        strides: (usize, usize),
-        scale: Lanes,
-        x: &mut [Lanes],
-    ) {
+    fn multiply(&self, all: &[f32], j: usize, strides: (usize, usize), x: &mut [Lanes]) {
         let (matrix, old) = (&all[j * self.states * self.states..], x.to_vec());
         for (l, new) in x.iter_mut().enumerate() {
-            let mut total = Lanes::ZERO;
+            *new = Lanes::ZERO;
             for (k, &old) in singly(old.iter().enumerate()) {
-                total += old * matrix[k * strides.0 + l * strides.1];
+                *new += old * matrix[k * strides.0 + l * strides.1];
             }
-            *new = total * scale;
         }
+        normalise(x);
     }
 
     /// Multiplies each state's entry by its chance to emit the symbol, unless that is missing.

@@ -139,13 +139,26 @@ pub(super) fn indicate(states: Bytes, out: &mut [Lanes]) {
     }
 }
 
-/// A state for each individual, with chances in proportion to `weights`.
+/// Scales to a sum of 1, unless all is 0.
 #[inline(always)]
-pub(super) fn choose(weights: &[Lanes], rng: &mut ChaCha8Rng) -> Bytes {
-    let target = Lanes::uniform(rng) * sum(weights);
-    let (mut passed, mut count) = (Lanes::ZERO, Lanes::ZERO);
-    for &weight in singly(&weights[..weights.len() - 1]) {
-        passed += weight;
+pub(super) fn normalise(vector: &mut [Lanes]) {
+    let scale = sum(vector).inverse();
+    for x in singly(vector) {
+        *x = *x * scale;
+    }
+}
+
+/// A state for each individual, with chances in proportion to the products of `weights`, which it
+/// overwrites, and `factors`.
+#[inline(always)]
+pub(super) fn choose(weights: &mut [Lanes], factors: &[Lanes], rng: &mut ChaCha8Rng) -> Bytes {
+    let (mut total, mut count) = (Lanes::ZERO, Lanes::ZERO);
+    for (weight, &factor) in singly(weights.iter_mut().zip(factors)) {
+        total += *weight * factor;
+        *weight = total;
+    }
+    let target = Lanes::uniform(rng) * total;
+    for &passed in singly(&weights[..weights.len() - 1]) {
         count += Lanes::from_fn(|l| if passed.0[l] <= target.0[l] { 1.0 } else { 0.0 });
     }
     // Adding 2^23 leaves a small whole number in the lowest bits.

@@ -1,7 +1,7 @@
 //! Calls as the columns of a design, without unpacking them.
 
 use super::Calls;
-use super::lanes::{LANES, Lanes, singly, vectorised};
+use super::lanes::{LANES, Lanes, singly, sum, vectorised};
 use crate::lasso::Design;
 use crate::linalg::{axpy, dot};
 
@@ -16,6 +16,13 @@ pub struct Site<'a> {
     pub mean: f64,
     /// One over the root mean square of all rows' deviations; 0 for a constant site.
     pub scale: f64,
+}
+
+/// Where each lane's call starts in a word. Seen as constants, they would be folded into a
+/// different operation for each lane, and nothing would be vectorised.
+#[inline(always)]
+fn shifts() -> [u32; LANES] {
+    std::hint::black_box(std::array::from_fn(|l| 2 * l as u32))
 }
 
 impl<'a> Site<'a> {
@@ -44,7 +51,7 @@ impl<'a> Site<'a> {
 
     /// Sixteen individuals' deviations from the mean.
     #[inline(always)]
-    fn deviations(&self, tile: usize) -> Lanes {
+    fn deviations(&self, tile: usize, shifts: &[u32; LANES]) -> Lanes {
         let mean = self.mean as f32;
         if self.wide {
             let calls = self.bytes.as_chunks::<LANES>().0[tile];
@@ -53,7 +60,7 @@ impl<'a> Site<'a> {
             });
         }
         let word = u32::from_le_bytes(self.bytes.as_chunks::<4>().0[tile]);
-        Lanes::from_fn(|l| match (word >> (2 * l) & 3) as i32 {
+        Lanes::from_fn(|l| match (word.wrapping_shr(shifts[l]) & 3) as i32 {
             3 => 0.0,
             call => call as f32 - mean,
         })
@@ -61,26 +68,31 @@ impl<'a> Site<'a> {
 
     fn dot(&self, vector: &[f32]) -> f32 {
         vectorised!({
+            let shifts = shifts();
             let (tiles, tail) = vector.as_chunks::<LANES>();
-            let (mut even, mut odd) = (Lanes::ZERO, Lanes::ZERO);
+            let mut sums = [Lanes::ZERO; 8];
             for (tile, &values) in singly(tiles.iter().enumerate()) {
-                (even, odd) = (odd, even + self.deviations(tile) * Lanes(values));
+                sums[tile % 8] += self.deviations(tile, &shifts) * Lanes(values);
             }
-            let last =
-                if tail.is_empty() { 0.0 } else { dot(&self.deviations(tiles.len()).0, tail) };
-            ((even + odd).total() + last) * self.scale as f32
+            let last = if tail.is_empty() {
+                0.0
+            } else {
+                dot(&self.deviations(tiles.len(), &shifts).0, tail)
+            };
+            (sum(&sums).total() + last) * self.scale as f32
         })
     }
 
     /// `out += alpha * self`, from row `first` on, which is a multiple of 16.
     pub fn add_to(&self, alpha: f32, first: usize, out: &mut [f32]) {
         vectorised!({
+            let shifts = shifts();
             let ((tiles, tail), alpha) = (out.as_chunks_mut::<LANES>(), alpha * self.scale as f32);
             for (tile, values) in singly((first / LANES..).zip(&mut *tiles)) {
-                *values = (self.deviations(tile) * alpha + Lanes(*values)).0;
+                *values = (self.deviations(tile, &shifts) * alpha + Lanes(*values)).0;
             }
             if !tail.is_empty() {
-                axpy(alpha, &self.deviations(first / LANES + tiles.len()).0, tail);
+                axpy(alpha, &self.deviations(first / LANES + tiles.len(), &shifts).0, tail);
             }
         });
     }
@@ -131,14 +143,18 @@ mod tests {
 
     /// Random calls, a quarter of them missing, and their standardized columns by plain sums.
     fn calls(rows: usize, sites: usize, wide: bool) -> (Vec<u8>, Matrix<f64>) {
-        let (shape, mut rng) = (Calls { bytes: &[], rows, wide }, Draw { seed: 0, index: 0 }.stream(0));
+        let (shape, mut rng) =
+            (Calls { bytes: &[], rows, wide }, Draw { seed: 0, index: 0 }.stream(0));
         let (mut bytes, mut dense) = (vec![0; sites * shape.stride()], Matrix::zeros(rows, sites));
         for (j, site) in bytes.chunks_exact_mut(shape.stride()).enumerate() {
-            let mut codes: Vec<u8> = (0..rows).map(|_| [0, 1, 2, 255][rng.random_range(0..4)]).collect();
+            let mut codes: Vec<u8> =
+                (0..rows).map(|_| [0, 1, 2, 255][rng.random_range(0..4)]).collect();
             let called = || codes.iter().filter(|&&x| x < 3).map(|&x| f64::from(x));
             let mean = called().sum::<f64>() / called().count() as f64;
             let sd = (called().map(|x| (x - mean).powi(2)).sum::<f64>() / rows as f64).sqrt();
-            for (x, &code) in dense.column_mut(j).iter_mut().zip(&codes).filter(|(_, code)| **code < 3) {
+            for (x, &code) in
+                dense.column_mut(j).iter_mut().zip(&codes).filter(|(_, code)| **code < 3)
+            {
                 *x = (f64::from(code) - mean) / sd;
             }
             codes.resize(shape.tiles() * LANES, 255);
@@ -165,7 +181,9 @@ mod tests {
             let exact = gram(dense.view(), 1.0 / rows as f64).unwrap();
             for j in 0..sites {
                 assert!((f64::from(slope[j]) - exact[(j, 0)] + 2.0 * exact[(j, 1)]).abs() < 1e-3);
-                assert!((0..sites).all(|i| (f64::from(hessian[(i, j)]) - exact[(i, j)]).abs() < 1e-3));
+                assert!(
+                    (0..sites).all(|i| (f64::from(hessian[(i, j)]) - exact[(i, j)]).abs() < 1e-3)
+                );
             }
         }
     }
