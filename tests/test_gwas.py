@@ -105,8 +105,11 @@ def test_phenotypes_are_joined_by_id_however_they_are_saved(study, tmp_path):
     shuffled[["FID", "IID", "height"]].to_csv(
         "bare.txt", sep=" ", index=False, header=False, na_rep="-9"
     )
-    people[["IID", "age", "sex"]].to_csv("covariates.csv", index=False)
-    assert_same(run(study, pheno="bare.txt", trait=None, covariates="covariates.csv"), expected)
+    people[["FID", "IID", "age"]].to_csv("age.txt", sep=" ", index=False, header=False)
+    people[["IID", "sex"]].to_csv("sex.csv.gz", index=False)
+    assert_same(
+        run(study, pheno="bare.txt", trait=None, covariates=["age.txt", "sex.csv.gz"]), expected
+    )
 
 
 def test_plinks_case_and_control_codes(study):
@@ -124,6 +127,7 @@ def test_filters_are_counted(study):
     notes = " ".join(result.notes)
     assert "4 not on an autosome; 1 with over 0.05 of calls missing; 2 constant" in notes
     assert len(result.snps) == 193
+    assert len(run(study, region="chrX:97000-97000").snps) == 4
 
 
 def test_every_layout_of_summary_statistics_gives_the_same_candidates(study, tmp_path):
@@ -134,7 +138,7 @@ def test_every_layout_of_summary_statistics_gives_the_same_candidates(study, tmp
     (tmp_path / "list.txt").write_text("SNP\n" + "\r\n".join(names).upper() + "\n\nrs_other\n")
     assert_same(run(study, candidates="list.txt"), expected)
     ssf = {"CHROM": "chromosome", "POS": "base_pair_location", "ID": "rsid", "P": "p_value"}
-    covariate = earlier.assign(TEST="age", P=1e-9)
+    covariate = pd.concat(earlier.assign(TEST=test, P=1e-9) for test in ("age", "ADDxage"))
     layouts = {
         "ssf.tsv.gz": earlier.rename(columns=ssf).assign(variant_id="1_2_A_C"),
         "plink.glm": pd.concat([earlier.assign(TEST="ADD"), covariate]).rename(
@@ -221,6 +225,7 @@ def test_damaged_files_are_named(study, tmp_path, suffix, change, message):
 
 def test_other_errors_name_their_cause(study):
     people = study.people
+    people.assign(height=people.height[1:]).to_csv("gap.txt", sep=" ", index=False)
     for message, options in {
         "holds no SNPs; they lie in 1:1000-100000": {"region": "1:5,000,000-6,000,000"},
         "no SNP is a candidate": {"candidates": ["rs_other"]},
@@ -230,6 +235,9 @@ def test_other_errors_name_their_cause(study):
         "no ID of pheno": {"pheno": people.assign(IID="a" + people.IID)},
         "name the trait": {"trait": None},
         "doesn't vary": {"pheno": people.assign(height=1)},
+        "needs the column IID": {"pheno": people.rename(columns={"IID": "subject"})},
+        "must be there": {"side_info": study.earlier, "columns": {"p": "PMETA"}},
+        "too few values in line 2": {"pheno": "gap.txt"},
         "resolution must": {"resolution": 2},
         "draws": {"pfer": None, "draws": 10},
     }.items():

@@ -12,6 +12,7 @@ from ._types import Floats, Mask
 
 FAMILIES = ("auto", "gaussian", "binomial")
 LEAST_ROWS = 3
+_CONTROLS = ("control", "ctrl", "unaffected", "healthy", "normal")
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def read_response(y: Any, rows: int, family: str, centre: bool = True) -> tuple[
             f"it must be continuous{' or have two classes' * (family != 'gaussian')}"
         )
     if len(distinct) == 2 and family != "gaussian":
-        event = 0 if labels[1].casefold() == "control" else 1
+        event = 0 if labels[1].casefold() in _CONTROLS else 1
         coded = 1.0 * (numbers == distinct[event])
         return Response(coded, "binomial", coded, event=labels[event]), present
     values, mean, scale = _core.standardize(numbers[:, None], centre, 1)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from ._arguments import listing
 from ._files import written_whole
@@ -24,7 +24,9 @@ _SEPARATORS = ("\t", ";", ",", "|", " ")
 #: The header must be among the first lines, and the number format shows in those after it.
 _HEAD = 50
 #: "None" isn't among them, since it is a usual level of a factor.
-_MISSING = ["", ".", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"]
+_MISSING = ["", ".", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null"]
+
+_BAD_GZIP = EOFError, zlib.error, gzip.BadGzipFile
 
 
 @dataclass(frozen=True)
@@ -67,19 +69,29 @@ def read_rows_named(path: Path, names: Sequence[str]) -> pd.DataFrame:
 
 
 def read_identified(
-    path: Path, individual: Sequence[str], family: Sequence[str], known: set[str]
+    path: Path, individual: Sequence[str], family: Sequence[str], known: set[str], stem: str
 ) -> pd.DataFrame:
-    """A table with a column of IDs; or, as in PLINK, one with no header and two such columns."""
+    """A table with a column of IDs. As in PLINK, it may have no header, and start with two.
+
+    Then the other columns are named `stem` and a number.
+    """
     lines = read_lines(path)
-    for header in _headers(lines[:_HEAD]):
+    headers = list(_headers(lines[:_HEAD]))
+    for header in headers:
         names = [""] * _shifted(header) + [name.casefold() for name in header.names]
-        if header.names[1:] and header.names[1] in known:
-            made_up = ["FID", "IID", *(f"PHENO{j + 1}" for j in range(len(header.names) - 2))]
-            return _parse(lines, replace(header, line=header.line - 1, names=made_up), path, [0, 1])
         if set(names) & set(individual):
             text = [j for j, name in enumerate(names) if name in (*individual, *family)]
             return _parse(lines, header, path, text).drop(columns="", errors="ignore")
+    for header in headers[:1]:
+        seconds = ("".join(_cells(line, header.separator)[1:2]) for line in lines)
+        if not known.isdisjoint(seconds) and all(map(_is_number, header.names[2:])):
+            names = ["FID", "IID", *(f"{stem}{j + 1}" for j in range(len(header.names) - 2))]
+            return _parse(lines, replace(header, line=header.line - 1, names=names), path, [0, 1])
     raise ValueError(f"{path} needs a header with the column IID, and rows of as many values")
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"[-+]?[\d.,]+([eE].*)?|NA", cell))
 
 
 def stream_columns(
@@ -88,9 +100,8 @@ def stream_columns(
     """Some columns of a large or gzipped table, as text. `pick` names them, given the header."""
     import pandas as pd
 
-    opener = gzip.open if path.suffix in (".gz", ".bgz") else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with _open(path) as file:
             head = [line.rstrip("\n") for line in islice(file, 4 * _HEAD)]
             headers = list(islice(_headers(head), _HEAD))
             header = next((header for header in headers if pick(header.names)), None)
@@ -113,13 +124,7 @@ def stream_columns(
                 **options,
             ):
                 yield pd.DataFrame({role: chunk[j] for role, j in picked.items()}).dropna(how="all")
-    except (
-        UnicodeDecodeError,
-        EOFError,
-        zlib.error,
-        gzip.BadGzipFile,
-        pd.errors.ParserError,
-    ) as error:
+    except (UnicodeDecodeError, pd.errors.ParserError, *_BAD_GZIP) as error:
         raise ValueError(f"{path} is damaged, or isn't a table in UTF-8: {error}") from None
 
 
@@ -135,9 +140,17 @@ def _dialect(header: _Header) -> dict[str, Any]:
 
 def read_lines(path: Path) -> list[str]:
     try:
-        return path.read_text(encoding="utf-8-sig").split("\n")
+        with _open(path) as file:
+            return file.read().split("\n")
     except UnicodeDecodeError:
         raise ValueError(f"{path} isn't UTF-8 text; save it as 'CSV UTF-8'") from None
+    except _BAD_GZIP as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+
+
+def _open(path: Path) -> IO[str]:
+    opener = gzip.open if path.suffix in (".gz", ".bgz") else open
+    return opener(path, "rt", encoding="utf-8-sig")
 
 
 def _parse(lines: list[str], header: _Header, path: Path, text: Sequence[int] = ()) -> pd.DataFrame:
@@ -166,6 +179,12 @@ def _parse(lines: list[str], header: _Header, path: Path, text: Sequence[int] = 
         )
     frame.index += header.line + 2
     frame = frame.dropna(how="all")
+    # Between spaces an empty cell can't be seen, and the values after it would move left.
+    for number in frame.index[frame[len(names) - 1].isna() & (header.separator == " ")]:
+        if len(_cells(lines[number - 1], " ", trim=False)) < len(names):
+            raise ValueError(
+                f"{path} has too few values in line {number}; write a missing one as NA"
+            )
     # An unnamed first column holds row labels. Any other must be empty.
     for j, name in enumerate([*names, ""]):
         if j > 0 and not name and (line := frame[j].first_valid_index()) is not None:
@@ -218,7 +237,7 @@ def _headers(lines: list[str]) -> Iterator[_Header]:
 
 def _lone_name(header: _Header) -> bool:
     """Whether one name stands over R's row labels and one column, and isn't a title over two."""
-    return _shifted(header) and bool(re.fullmatch(r"[-+]?[\d.,]+([eE].*)?|NA", header.rows[0][-1]))
+    return _shifted(header) and _is_number(header.rows[0][-1])
 
 
 def _find_header(lines: list[str], target: str, path: Path) -> _Header:

@@ -72,6 +72,9 @@ def gwas_command(
     with one_line_errors():
         read = [settings[name] for name in ("pheno", "candidates", "model")]
         read += [*settings["side_info"], *map(Path, covariate)]
+        written = [path.resolve() for path in (out, plot, save_model) if path is not None]
+        if len(set(written)) < len(written):
+            raise ValueError("--out, --plot and --save-model must name different files")
         for path in out, plot, save_model:
             check_output(path, *read)
             if path is not None and path.suffix in (".bed", ".bim", ".fam"):

@@ -35,11 +35,15 @@ class Parameters:
 
 
 def _start(calls: Calls, ploidy: int, states: int, rng: np.random.Generator) -> Parameters:
-    """Each state starts near some individual."""
+    """States start long, near the allele frequencies, and each leaning towards some individual.
+
+    From there EM gets as far in 25 steps as in 50 from distinct, short states.
+    """
     chosen = calls.individuals(rng.choice(calls.rows, states, replace=states > calls.rows))
     shares = np.nan_to_num(chosen.values().T / ploidy, nan=0.5)
-    stay = np.append(0, np.full(len(shares) - 1, 0.98))
-    theta = 0.05 + 0.7 * shares + 0.2 * rng.random(shares.shape)
+    stay = np.append(0, np.full(len(shares) - 1, 0.999))
+    frequency = _core.site_moments(calls)[1][:, None] / ploidy
+    theta = 0.01 + 0.8 * frequency + 0.14 * shares + 0.04 * rng.random(shares.shape)
     return Parameters(stay, np.full(shares.shape, 1 / states), theta)
 
 

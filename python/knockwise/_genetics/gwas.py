@@ -96,6 +96,8 @@ def gwas(
     resolutions = _checked(resolution, maf, max_missing, pcs, states)
     seed, threads = seed_of(rng), thread_count(threads)
     model = HaplotypeModel.load(model) if isinstance(model, str | PathLike) else model
+    if model is not None and not isinstance(model, HaplotypeModel):
+        raise ValueError(f"model must be a HaplotypeModel or its file, not {model!r}")
 
     plink = Plink(bfile, threads)
     snps, people = plink.snps, read_phenotypes(plink.people, pheno, trait, covariates)
@@ -111,7 +113,8 @@ def gwas(
     read_problem(np.zeros((len(people.rows), 1)), people.y, people.covariates, "auto")
 
     calls = plink.read(people.rows)
-    kept, filters = usable(snps, calls, maf, max_missing, wanted & (region is not None))
+    asked = snps.chromosome.isin(snps.chromosome[wanted]).to_numpy() & (region is not None)
+    kept, filters = usable(snps, calls, maf, max_missing, asked)
     chromosomes = stretches(snps.chromosome[kept].to_numpy())
     components = ancestry(
         _only(calls, kept), [part.start for part in chromosomes[1:]], pcs, threads
@@ -121,10 +124,14 @@ def gwas(
     if model is None:
         kept &= snps.chromosome.isin(snps.chromosome[wanted & kept]).to_numpy()
     else:
-        kept, model = of_model(snps, model)
+        kept, model = of_model(snps, model, kept)
         notes.append(f"The model's {kept.sum():,} SNPs were analysed, whatever the filters.")
     if not (wanted & kept).any():
         raise ValueError(f"none of the {wanted.sum():,} candidate SNPs is left. {filters}")
+    if not wanted.all() and (lost := np.sum(wanted & ~kept)):
+        notes.append(
+            f"{lost:,} candidates weren't tested: the filters or the model leave them out."
+        )
     snps, wanted, known = snps[kept].reset_index(drop=True), wanted[kept], known[kept]
     calls = replace(_only(calls, kept), names=snps.snp.tolist())
 

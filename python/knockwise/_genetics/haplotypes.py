@@ -188,11 +188,14 @@ class HaplotypeModel(HiddenModel):
             X[:, j] = np.sum(generator.random(shape) < theta[state], axis=0)
         return X
 
-    def _read(self, features: Features) -> tuple[Tables, Calls]:
+    def _require_columns(self, features: Features) -> None:
         require_sites(features, len(self.r))
         for ours, theirs in zip(self.names or (), _own_names(features) or (), strict=False):
             if ours != theirs:
                 raise ValueError(f"X has the column {theirs!r} where the model has {ours!r}")
+
+    def _read(self, features: Features) -> tuple[Tables, Calls]:
+        self._require_columns(features)
         calls = calls_of(features, self.ploidy or 2)
         parameters = em.Parameters(np.exp(-self.r), self.alpha, self.theta)
         return parameters.tables(self.ploidy or _ploidy_of(calls)), calls

@@ -61,6 +61,8 @@ def calls_of(features: Features, largest: int) -> Calls:
         return rounded
 
     rows, sites = x.values.shape
+    if rows == 0:
+        raise ValueError("X has no rows")
     return replace(
         Calls.of(map(codes, blocks(rows, sites)), rows, sites, largest > 2), names=x.names
     )
@@ -84,6 +86,9 @@ class HiddenModel(ABC):
 
     @abstractmethod
     def _read(self, features: Features) -> tuple[Tables, Calls]: ...
+
+    @abstractmethod
+    def _require_columns(self, features: Features) -> None: ...
 
     def log_likelihood(self, X: Any, *, threads: int | None = None) -> float:
         """Of all of X's rows. NaN is a missing call."""
@@ -127,8 +132,11 @@ class HMM(HiddenModel):
                 f"{self.emissions.shape}"
             )
 
-    def _read(self, features: Features) -> tuple[Tables, Calls]:
+    def _require_columns(self, features: Features) -> None:
         require_sites(features, len(self.emissions))
+
+    def _read(self, features: Features) -> tuple[Tables, Calls]:
+        self._require_columns(features)
         first = np.tile(self.initial, (1, len(self.initial), 1))
         moves = singles(np.concatenate([first, self.transitions]))
         tables = Tables(None, moves, singles(self.emissions.transpose(0, 2, 1)), diploid=False)

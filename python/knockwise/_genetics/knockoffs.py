@@ -55,13 +55,16 @@ class HMMKnockoffs:
         calls = self._calls(features)
         roles = roles_of(group_sites(features, calls, groups, candidates))
         self.model_, self._roles = self._model_for(calls, thread_count(threads)), roles
+        self._tables = self.model_._read(features)[0]
         return self
 
     def sample(self, X: Any, *, rng: Rng = None, threads: int | None = None) -> Floats:
         """Knockoffs of X, missing where X is. Columns that aren't tested are copied."""
         if not hasattr(self, "model_"):
             raise AttributeError("this HMMKnockoffs isn't fitted yet: call fit(X) first")
-        law = HiddenLaw(*self.model_._read(read_features(X, None, missing=True)), self._roles)
+        features = read_features(X, None, missing=True)
+        self.model_._require_columns(features)
+        law = HiddenLaw(self._tables, calls_of(features, self._tables.largest_call), self._roles)
         return law.draw(stream_key(seed_of(rng)), 0, thread_count(threads)).values()
 
     def __repr__(self) -> str:

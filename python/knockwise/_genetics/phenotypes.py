@@ -67,11 +67,17 @@ def _covariates(
     single = isinstance(given, str | PathLike) or is_pandas(given)
     parts, names = [table[[]]], {name.casefold() for name in table.columns}
     for item in [given] if single else [] if given is None else given:
-        if isinstance(item, str) and (item.strip().casefold() in names or not Path(item).is_file()):
+        if isinstance(item, str) and item.strip().casefold() in names:
             parts.append(table[[column_named(item, list(table.columns))]])
+        elif isinstance(item, str) and not Path(item).is_file():
+            raise ValueError(f"covariate {item!r} is no file, nor one of {listing(table.columns)}")
         else:
             parts.append(_joined(people, item, "covariates", notes))
-    columns = {name: _values(part[name]) for part in parts for name in part.columns}
+    columns: dict[str, pd.Series[Any]] = {}
+    for name, column in ((name, _values(part[name])) for part in parts for name in part.columns):
+        if not columns.setdefault(name, column).equals(column):
+            raise ValueError(f"two different covariates are named {name!r}")
+    notes += [f"Covariates: {listing(columns, 30)}."] * bool(columns)
     return pd.DataFrame(columns, index=people.index)
 
 
@@ -82,10 +88,13 @@ def _joined(people: pd.DataFrame, given: Any, argument: str, notes: list[str]) -
     if is_pandas(given):
         table, source = pd.DataFrame(given).rename(columns=str), argument
         if not {name.casefold() for name in table.columns} & set(_INDIVIDUAL):
+            if table.index.names == [None] and table.index.dtype.kind in "iu":
+                raise ValueError(f"{argument} needs the column IID, or an index of that name")
             table = table.rename_axis(["FID", "IID"][-table.index.nlevels :]).reset_index()
     elif isinstance(given, str | PathLike):
+        stem = "PHENO" if argument == "pheno" else f"{Path(given).name} "
         table, source = (
-            read_identified(Path(given), _INDIVIDUAL, _FAMILY, set(people.IID)),
+            read_identified(Path(given), _INDIVIDUAL, _FAMILY, set(people.IID), stem),
             str(given),
         )
     else:
@@ -97,6 +106,7 @@ def _joined(people: pd.DataFrame, given: Any, argument: str, notes: list[str]) -
         [header[x] for x in known if x in header][:1] for known in (_INDIVIDUAL, _FAMILY)
     )
     table = table.dropna(subset=individual)
+    table = table.astype({x: int for x in individual + family if table[x].dtype.kind == "f"})
     ours, theirs = people.IID, table[individual[0]].astype(str).str.strip()
     if not (ours.is_unique and theirs.is_unique) and family:
         ours, theirs = (

@@ -70,13 +70,21 @@ def usable(
     return kept, note
 
 
-def of_model(snps: pd.DataFrame, model: HaplotypeModel) -> tuple[Mask, HaplotypeModel]:
+def of_model(
+    snps: pd.DataFrame, model: HaplotypeModel, passed: Mask
+) -> tuple[Mask, HaplotypeModel]:
     """The SNPs of a model from an earlier study, and that model for the alleles that we count."""
     if model.names is None or model.alleles is None:
         raise ValueError(
             "model must come from an earlier gwas, so that it knows its SNPs and alleles"
         )
     kept = snps.snp.isin(model.names).to_numpy()
+    # Of SNPs that share a name, the filters may have dropped some.
+    kept = (
+        kept & (passed | ~snps.snp.isin(snps.snp[passed]).to_numpy())
+        if kept.sum() > len(model.names)
+        else kept
+    )
     if snps.snp[kept].tolist() != model.names:
         absent = listing(sorted(set(model.names) - set(snps.snp))) or "their order"
         raise ValueError(f"the genotypes lack the model's SNPs: {absent}")

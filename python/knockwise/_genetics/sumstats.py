@@ -23,11 +23,14 @@ if TYPE_CHECKING:
 HEADERS = {
     "snp": ("rsid", "id", "snp", "markername", "snpid", "rs", "variantid"),
     "chromosome": ("chromosome", "chrom", "chr"),
-    "position": ("basepairlocation", "genpos", "pos", "bp", "position"),
+    "position": ("basepairlocation", "bp", "pos", "position", "genpos"),
     "p": ("pvalue", "p", "pval"),
     "log10p": ("neglog10pvalue", "log10p", "neglog10p"),
     "test": ("test",),
 }
+
+#: The other tests in PLINK's and regenie's output are of covariates and interactions.
+_OF_THE_SNP = r"(ADD|DOM|REC|HET|HOM|GENO(_2DF)?|ALLELIC|TREND)(-(?!INT).*)?"
 
 
 def listed(snps: pd.DataFrame, given: Any) -> tuple[Mask, str]:
@@ -39,7 +42,9 @@ def listed(snps: pd.DataFrame, given: Any) -> tuple[Mask, str]:
                 f"{given} must list one SNP a line; summary statistics need a p-value threshold"
             )
         given = [name for line in lines for name in line]
-    names = {str(name).strip().casefold() for name in given}
+    names = {
+        str(name).strip().casefold() for name in (np.ravel(given) if is_pandas(given) else given)
+    }
     found = snps.snp.str.casefold().isin(names).to_numpy()
     return found, f"Candidates: {snps.snp[found].nunique():,} of {len(names):,} names matched."
 
@@ -50,6 +55,8 @@ def strengths(
     """Each SNP's -log10 p in a study, or NaN; and a note."""
     import pandas as pd
 
+    if not is_pandas(given) and not isinstance(given, str | PathLike):
+        raise ValueError(f"summary statistics must be a file or a data frame, not {given!r:.40}")
     source = "The summary statistics" if is_pandas(given) else Path(given).name
     named = {choice("a key of columns", k, list(HEADERS)): v for k, v in (columns or {}).items()}
     if is_pandas(given):
@@ -64,10 +71,7 @@ def strengths(
     best: dict[str, list[pd.Series[float]]] = {"name": [], "position": []}
     total = 0
     for chunk in chunks:
-        if (
-            "test" in chunk
-            and (additive := chunk.test.str.upper().str.startswith("ADD", na=False)).any()
-        ):
+        if "test" in chunk and (additive := chunk.test.str.fullmatch(_OF_THE_SNP, na=False)).any():
             chunk = chunk[additive]
         total += len(chunk)
         for way, theirs in ("name", _names(chunk)), ("position", _places(chunk)):
@@ -91,7 +95,8 @@ def strengths(
 
 _NEEDED = (
     "must have a column of p-values, and one of SNP names or two of chromosome and position. "
-    "Name unusual ones with columns (--column), by the keys snp, chromosome, position, p or log10p"
+    "Name unusual ones with columns (--column), by the keys snp, chromosome, position, p or "
+    "log10p; those that you name must be there"
 )
 
 
@@ -104,6 +109,8 @@ def _pick(names: list[str], named: Mapping[str, str]) -> dict[str, int]:
         for role, name in named.items()
         if name.casefold() in exact
     }
+    if len(picked) < len(named):
+        return {}
     for role, known in HEADERS.items():
         taken = role in picked or (role in ("p", "log10p") and {"p", "log10p"} & set(picked))
         if not taken and (found := [plain.index(name) for name in known if name in plain]):

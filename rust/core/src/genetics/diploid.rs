@@ -11,7 +11,7 @@ use rand_chacha::ChaCha8Rng;
 use super::Hmm;
 use super::calls::MISSING;
 use super::filter::{Ploidy, Step};
-use super::lanes::{Bytes, LANES, Lanes, choose_one, singly, sum, vectorised};
+use super::lanes::{Bytes, Lanes, choose_one, singly, sum, vectorised};
 
 pub(super) struct Diploid;
 
@@ -113,7 +113,7 @@ impl Ploidy for Diploid {
         let (states, sums) = (hmm.states, &table[triangle(hmm.states)..]);
         let (uniform, mut drawn) = (Lanes::uniform(rng), next.unwrap_or_default());
         let jumps = next.map(|_| hmm.jumps(j + 1));
-        for lane in 0..LANES {
+        for (lane, uniform) in uniform.0.into_iter().enumerate() {
             let pair = |k: usize, l: usize| table[triangle(k.max(l)) + k.min(l)].0[lane];
             let row = |k: usize| sums[k].0[lane];
             let [m, n] = from_fn(|chain| usize::from(drawn[chain][lane]));
@@ -126,7 +126,7 @@ impl Ploidy for Diploid {
                     row(states) * jump[m] * jump[n],
                 ]
             });
-            let target = uniform.0[lane] * weights.iter().sum::<f32>();
+            let target = uniform * weights.iter().sum::<f32>();
             if target < weights[0] {
                 continue;
             }
