@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._arguments import listing
-from ._groups import Grouping, candidate_mask, group_labels, number_groups
+from ._groups import Grouping, candidate_mask, first_labels, group_labels, number_groups
 from ._problem import Features
 from ._response import LEAST_ROWS
 from ._runtime import require_memory
@@ -97,7 +97,6 @@ def build_design(
     if not np.array_equal(kept, np.arange(width)):
         columns, correlation = np.asfortranarray(columns[:, kept]), correlation[np.ix_(kept, kept)]
 
-    first_members = np.unique(group, return_index=True)[1]
     return Design(
         columns=columns,
         correlation=correlation,
@@ -106,7 +105,7 @@ def build_design(
         tested=tested,
         group=group,
         testable=is_candidate & varies,
-        labels=None if groups is None else [labels[j] for j in first_members],
+        labels=None if groups is None else first_labels(labels, group),
         layout=Layout(
             kept, features.column_names(), mean, scale, dependent, start, features.passed_order()
         ),

@@ -88,3 +88,8 @@ def number_groups(labels: list[Hashable], links: list[list[int]]) -> Positions:
     for link in links:
         group[np.isin(group, group[link])] = group[link].min()
     return np.unique(group, return_inverse=True)[1] if links else group
+
+
+def first_labels(labels: list[Hashable], group: Positions) -> list[Hashable]:
+    """Each group's label, which is that of its first member."""
+    return [labels[j] for j in np.unique(group, return_index=True)[1]]

@@ -8,6 +8,7 @@ import numpy as np
 from . import _core
 from ._arguments import choice, listing
 from ._columns import decode, is_pandas, unmasked
+from ._ranks import midranks
 from ._types import Floats, Mask
 
 FAMILIES = ("auto", "gaussian", "binomial")
@@ -74,8 +75,7 @@ def with_light_tails(response: Response, covariates: Floats) -> tuple[Response, 
         return response, []
     from scipy.special import ndtri
 
-    _, level, counts = np.unique(y.round(12), return_inverse=True, return_counts=True)
-    scores = ndtri((np.cumsum(counts) - counts / 2) / len(y))[level]
+    scores = ndtri(midranks(y.round(12)))
     values = _core.standardize(scores[:, None], True, 1)[0][:, 0]
     return replace(response, values=values), ["y has heavy tails, so its ranks were used."]
 

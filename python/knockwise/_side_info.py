@@ -14,6 +14,7 @@ from ._arguments import listing
 from ._columns import as_table, decode, default_names, is_pandas
 from ._groups import Grouping
 from ._problem import Features
+from ._ranks import midranks
 from ._types import Floats, Positions
 
 if TYPE_CHECKING:
@@ -30,10 +31,9 @@ class Variable:
     categorical: bool
 
     def ranks(self) -> Floats:
-        """Between 0 and 1, with ties at their middle."""
+        """Among the known values."""
         known, ranks = ~np.isnan(self.values), np.full(len(self.values), np.nan)
-        _, level, counts = np.unique(self.values[known], return_inverse=True, return_counts=True)
-        ranks[known] = ((np.cumsum(counts) - counts / 2) / len(level))[level]
+        ranks[known] = midranks(self.values[known])
         return ranks
 
     def scores(self) -> Floats:

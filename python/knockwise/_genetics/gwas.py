@@ -110,6 +110,7 @@ def gwas(
     for column, study in zip(known.T, studies, strict=True):
         column[:], note = sumstats.strengths(snps, study, columns)
         notes.append(note)
+    # A bad trait or covariate fails here, before the genotypes are read.
     read_problem(np.zeros((len(people.rows), 1)), people.y, people.covariates, "auto")
 
     calls = plink.read(people.rows)

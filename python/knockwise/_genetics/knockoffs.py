@@ -17,7 +17,7 @@ from .._runtime import seed_of, stream_key, thread_count
 from .._statistics import Report, Run, Statistics
 from .._types import Floats, Rng
 from .fidelity import check_knockoffs
-from .haplotypes import HaplotypeModel
+from .haplotypes import HaplotypeModel, stretches
 from .hmm import HiddenModel, calls_of
 from .law import HiddenLaw, group_sites, roles_of
 
@@ -55,7 +55,7 @@ class HMMKnockoffs:
         calls = self._calls(features)
         roles = roles_of(group_sites(features, calls, groups, candidates))
         self.model_, self._roles = self._model_for(calls, thread_count(threads)), roles
-        self._tables = self.model_._read(features)[0]
+        self._tables = self.model_._read(features.with_calls(calls))[0]
         return self
 
     def sample(self, X: Any, *, rng: Rng = None, threads: int | None = None) -> Floats:
@@ -103,8 +103,8 @@ class GenotypeRun(Run):
         response, notes = with_light_tails(self.response, covariates)
         # A group whose sites lie apart is drawn and fitted as several.
         group = self.grouping.group[self.grouping.testable]
-        starts = np.flatnonzero(np.diff(group, prepend=-1))
-        sizes = np.diff(starts, append=len(group)).tolist()
+        runs = stretches(group)
+        starts, sizes = [run.start for run in runs], [run.stop - run.start for run in runs]
         W, coef, _, unconverged = _core.genotype_statistics(
             self._law, sizes, response, covariates, self.key, draws, report, self.threads
         )

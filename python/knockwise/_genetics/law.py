@@ -10,7 +10,7 @@ import numpy as np
 from .. import _core
 from .._arguments import listing
 from .._calls import MISSING, Calls
-from .._groups import Grouping, candidate_mask, group_labels, number_groups
+from .._groups import Grouping, candidate_mask, first_labels, group_labels, number_groups
 from .._problem import Features
 from .._types import Mask, Positions
 from .hmm import Tables
@@ -58,8 +58,7 @@ def group_sites(features: Features, calls: Calls, groups: Any, candidates: Any) 
         notes.append(f"Identical, tested as one group: {sets}.")
     if not testable.any():
         raise ValueError(" ".join(["no feature is left to test.", *notes]))
-    first_members = np.unique(group, return_index=True)[1]
-    given = None if groups is None else [labels[j] for j in first_members]
+    given = None if groups is None else first_labels(labels, group)
     return Grouping(np.unique(group[testable]), group, testable, given, notes)
 
 
