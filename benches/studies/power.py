@@ -1,6 +1,6 @@
 """Power and FDR of each statistic, with and without side information, at FDR 0.1.
 
-python benches/studies/power.py [statistics] [published] [side] [filters] [--trials N]
+python benches/studies/power.py [statistics] [side] [filters] [--trials N]
 """
 
 import argparse
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from error_rates import autoregressive
 from joblib import Parallel, delayed
+from report import header
 
 import knockwise as kw
 from knockwise._synthetic import autoregressive_regression
@@ -35,10 +36,6 @@ def score(selected: np.ndarray, amplitudes: np.ndarray) -> tuple[float, float]:
     return true / max(1, np.count_nonzero(amplitudes)), 1 - true / len(selected) if len(
         selected
     ) else 0
-
-
-def header(*titles: str) -> None:
-    print(f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
 
 
 def row(label: str, trials: int, trial: Callable[..., Any], *arguments: Any) -> None:
@@ -72,24 +69,6 @@ def statistics(trials: int) -> None:
     wide = np.where(np.arange(1000) < 25, 6, 0)
     row("Linear, 25 signals, n 200, p 1,000", trials, compare, 200, wide, 0.5, False)
     row("Logistic, 25 signals, n 400, p 1,000", trials, compare, 400, 3 * wide, 0.5, True)
-
-
-def derandomized(rng: np.random.Generator, size: float) -> list:
-    amplitudes = np.zeros(800)
-    amplitudes[9::10] = rng.normal(size, 1, 80) * np.resize([1, -1], 80)
-    run = sample(rng, 1000, 0.5, amplitudes)()
-    found = (
-        kw.knockoff_filter(run.W[0]),
-        run.selected,
-        run.at(fdr=0.1, aggregate="majority").selected,
-    )
-    return [score(selected, amplitudes) for selected in found]
-
-
-def published(trials: int) -> None:
-    header("A", "One draw", "e-values", "Majority")
-    for size in 3, 4, 5:
-        row(str(size), trials, derandomized, size)
 
 
 def informed_problem(rng: np.random.Generator, setting: str) -> tuple:
@@ -153,9 +132,7 @@ def filters(trials: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "studies", nargs="*", default=["statistics", "published", "side", "filters"]
-    )
+    parser.add_argument("studies", nargs="*", default=["statistics", "side", "filters"])
     parser.add_argument("--trials", type=int, default=100)
     arguments = parser.parse_args()
     for study in arguments.studies:

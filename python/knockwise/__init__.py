@@ -1,6 +1,6 @@
 """Which features really matter, with a stated error rate and the same answer on every run."""
 
-from . import bounds
+from . import bounds, designs
 from ._adaptive import AdaptiveSelection, adaptive_filter
 from ._debiased import DebiasedLasso, debiased_lasso
 from ._filters import knockoff_filter
@@ -15,6 +15,9 @@ from ._lasso import LassoPath, lasso_path
 from ._leave_out import LeaveOneOutTest, leave_one_out_test
 from ._select import select
 from ._selection import Selection
+from ._simulation.result import Simulation
+from ._simulation.simulate import simulate
+from ._stability import StabilitySelection, stability_selection
 from ._theory import LassoTheory, LassoTheoryPath, lasso_theory
 
 __all__ = [
@@ -32,13 +35,18 @@ __all__ = [
     "LeaveOneOutTest",
     "Loci",
     "Selection",
+    "Simulation",
+    "StabilitySelection",
     "adaptive_filter",
     "bounds",
     "debiased_lasso",
+    "designs",
     "gwas",
     "knockoff_filter",
     "lasso_path",
     "lasso_theory",
     "leave_one_out_test",
     "select",
+    "simulate",
+    "stability_selection",
 ]

@@ -53,11 +53,20 @@ def by_name(values: Any, names: Sequence[Hashable], argument: str) -> Any:
     return values.loc[list(names)]
 
 
+def native(data: Any) -> Any:
+    """Records with named fields become a data frame."""
+    if getattr(getattr(data, "dtype", None), "names", None):
+        import pandas as pd
+
+        return pd.DataFrame(data)
+    return data
+
+
 def as_table(data: Any, what: str, row: str = "sample") -> Any:
     """A data frame or a two-dimensional array; or packed calls."""
     if isinstance(data, Calls):
         return data
-    if is_pandas(data):
+    if is_pandas(data := native(data)):
         return data.to_frame() if data.ndim == 1 else data
     if hasattr(data, "toarray"):
         data = data.toarray()

@@ -5,13 +5,14 @@ from typing import final
 
 from ._basis import Basis
 from ._calls import Calls, Codes
+from ._cluster import Share
 from ._design import Design
 from ._genetics.hmm import Tables
 from ._genetics.law import HiddenLaw
 from ._knockoffs import Law
 from ._regression import Moments
 from ._response import Response
-from ._types import Floats, Positions
+from ._types import Floats, Mask, Positions
 
 __all__ = [
     "NotPositiveDefinite",
@@ -37,6 +38,7 @@ __all__ = [
     "product",
     "sign_model",
     "site_moments",
+    "stability_counts",
     "standardize",
     "standardized_calls",
     "statistics",
@@ -75,15 +77,11 @@ def lasso_path(
     threads: int,
 ) -> tuple[Floats, Floats, list[bool]]: ...
 def statistics(
-    design: Design,
-    response: Response,
-    law: Law,
-    basis: Basis | None,
-    seed: int,
-    draws: int,
-    report: Callable[[int], object],
-    threads: int,
-) -> tuple[Floats, Floats, Floats, int]: ...
+    design: Design, response: Response, law: Law, method: str | Basis, share: Share
+) -> tuple[Floats, Floats, Floats, Mask]: ...
+def stability_counts(
+    design: Design, response: Response, picks: int, paired: bool, share: Share
+) -> list[int]: ...
 def knockoff_plus(w: Floats, numerator: int, denominator: int) -> list[int]: ...
 def e_value_stop(w: Floats, numerator: int, denominator: int) -> tuple[list[int], int]: ...
 def v_knockoffs(w: Floats, v: int) -> list[int]: ...
@@ -114,8 +112,6 @@ def genotype_statistics(
     sizes: list[int],
     response: Response,
     covariates: Floats,
-    seed: int,
-    draws: int,
-    report: Callable[[int], object],
-    threads: int,
-) -> tuple[Floats, Floats, Floats, int]: ...
+    method: str,
+    share: Share,
+) -> tuple[Floats, Floats, Floats, Mask]: ...

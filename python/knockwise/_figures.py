@@ -12,6 +12,16 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+#: Okabe and Ito's, which readers with any common colour blindness can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+
+
+def plain(text: object, most: int = 60) -> str:
+    """A user's text as a label, which is then never read as mathematics."""
+    label = " ".join(str(text).split())
+    return (label if len(label) <= most else label[: most - 1] + "…").replace("$", r"\$")
+
+
 def new_figure(width: float, height: float) -> Figure:
     """In inches. It belongs to no window, so it also works without a display."""
     try:

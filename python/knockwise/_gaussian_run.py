@@ -10,12 +10,12 @@ import numpy as np
 from . import _core
 from ._arguments import listing
 from ._basis import Basis
-from ._design import build_design
+from ._cluster import Share, over_draws
 from ._guarantee import Premise
 from ._knockoffs import Draws, KnockoffModel, Law
 from ._problem import Features
 from ._response import Response, with_light_tails
-from ._statistics import Report, Run, Statistics
+from ._statistics import Run, Statistics
 from ._types import Floats
 
 #: A knockoff whose correlation with its original is within this of 1 can hardly lose to it.
@@ -30,42 +30,43 @@ class GaussianRun(Run):
         response: Response,
         groups: Any,
         candidates: Any,
-        key: int,
         threads: int,
     ) -> None:
-        self._model, self._design = model, build_design(features, groups, candidates, threads)
+        self._model, self._design = model, model._design(features, groups, candidates, threads)
         #: With the mean that knockoffs are drawn about.
         self._layout = model._centred(self._design.layout)
-        super().__init__(features, response, self._design, key, threads)
+        super().__init__(features, response, self._design, threads)
 
     @cached_property
     def _law(self) -> Law:
         return self._model._law(self._design, self.threads)
 
-    def lasso(self, draws: int, report: Report) -> Statistics:
-        return self._in_core(None, draws, report)
+    def lasso(self, name: str, share: Share) -> Statistics:
+        return self._in_core(name, share)
 
-    def spike_slab(self, basis: Basis, draws: int, report: Report) -> Statistics:
-        """`basis` has a row for each tested group. Two classes are fitted as two numbers."""
-        return self._in_core(basis.repeated(self._design.sizes), draws, report)
+    def spike_slab(self, basis: Basis, share: Share) -> Statistics:
+        """`basis` has a row for each tested group. Counts and two classes are fitted as amounts."""
+        return self._in_core(basis.repeated(self._design.sizes), share)
 
-    def _in_core(self, basis: Basis | None, draws: int, report: Report) -> Statistics:
-        design, response, notes = self._design, self.response, list[str]()
-        if not self._law.fixed_x:
+    def _in_core(self, method: str | Basis, share: Share) -> Statistics:
+        design, law, response, notes = self._design, self._law, self.response, list[str]()
+        if isinstance(method, Basis) and response.family == "poisson":
+            response = _as_amounts(response)
+        if not law.fixed_x:
             response, notes = with_light_tails(response, design.columns[:, : design.covariates])
-        if basis is not None:
-            values = _core.standardize(response.values[:, None], True, 1)[0][:, 0]
-            response = replace(response, values=values, family="gaussian")
-        W, coef, prior, unconverged = _core.statistics(
-            design, response, self._law, basis, self.key, draws, report, self.threads
+        if isinstance(method, Basis):
+            response = _as_amounts(response)
+        W, coef, prior, converged = over_draws(
+            lambda part: _core.statistics(design, response, law, method, part), share
         )
-        found = self._found(W, design.tested, self._signs(coef), unconverged, notes)
-        found.prior[design.tested] = prior[np.cumsum(design.sizes) - 1]
+        found = self._found(W, design.tested, self._signs(coef.mean(axis=0)), converged, notes)
+        if prior.size:
+            found.prior[design.tested] = prior.mean(axis=0)[np.cumsum(design.sizes) - 1]
         return found
 
-    def _pairs(self) -> tuple[Floats, Callable[[int], Floats]]:
-        sampler = Draws(self.features, self._layout, self._law, self.threads)
-        return self.features.x.values, partial(sampler.draw, self.key)
+    def _pairs(self, share: Share) -> tuple[Floats, Callable[[int], Floats]]:
+        sampler = Draws(self.features, self._layout, self._law, share.threads)
+        return self.features.x.values, partial(sampler.draw, share.key)
 
     def _signs(self, coef: Floats) -> Floats:
         layout, x = self._layout, self.features.x
@@ -93,3 +94,8 @@ class GaussianRun(Run):
             "column, and it also costs the other features power: test them as groups."
         )
         return [note] if hidden else []
+
+
+def _as_amounts(response: Response) -> Response:
+    values = _core.standardize(response.values[:, None], True, 1)[0][:, 0]
+    return replace(response, values=values, family="gaussian")

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -93,3 +94,9 @@ def number_groups(labels: list[Hashable], links: list[list[int]]) -> Positions:
 def first_labels(labels: list[Hashable], group: Positions) -> list[Hashable]:
     """Each group's label, which is that of its first member."""
     return [labels[j] for j in np.unique(group, return_index=True)[1]]
+
+
+def members(group: Positions, positions: Positions) -> list[Positions]:
+    """Each group's column positions."""
+    ordered, ends = positions[np.argsort(group, kind="stable")], np.bincount(group).cumsum()
+    return [ordered[start:end] for start, end in pairwise([0, *ends.tolist()])]

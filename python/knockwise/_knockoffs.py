@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from abc import ABC, abstractmethod
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, TypeVar
 
@@ -62,6 +63,7 @@ class KnockoffModel(ABC):
     def __init__(self, method: str) -> None:
         self.method = choice("method", method, KNOCKOFF_METHODS)
         self._fitted: tuple[Layout, Law] | None = None
+        self._built: Law | None = None
 
     @abstractmethod
     def _covariance(self, design: Design, threads: int) -> Covariance: ...
@@ -70,7 +72,20 @@ class KnockoffModel(ABC):
         """The layout, with the mean that knockoffs are drawn about."""
         return layout
 
+    def _design(self, features: Features, groups: Any, candidates: Any, threads: int) -> Design:
+        return build_design(features, groups, candidates, threads)
+
+    def _built_for(
+        self: _Model, features: Features, groups: Any, candidates: Any, threads: int
+    ) -> _Model:
+        """A copy that keeps its law, for runs that differ only in y and the seed."""
+        built = copy(self)
+        built._built = self._law(self._design(features, groups, candidates, threads), threads)
+        return built
+
     def _law(self, design: Design, threads: int) -> Law:
+        if self._built is not None:
+            return self._built
         covariance = self._covariance(design, threads)
         try:
             s, shift, factor, converged = _core.construct(
@@ -101,7 +116,7 @@ class KnockoffModel(ABC):
         self._fitted = None
         features, threads = read_features(X, covariates), thread_count(threads)
         features.require_numeric()
-        design = build_design(features, groups, candidates, threads)
+        design = self._design(features, groups, candidates, threads)
         layout = self._centred(design.layout)
         law = self._law(design, threads)
         for note in law.notes:

@@ -21,7 +21,7 @@ class LassoPath:
     """The Lasso's solutions in the data's units, a row for each penalty."""
 
     penalties: Floats = field(repr=False)
-    #: Penalties by features.
+    #: Penalties by features. For a multinomial y, these three have a last axis of `classes`.
     coef: Floats = field(repr=False)
     intercept: Floats = field(repr=False)
     #: Penalties by covariates.
@@ -31,6 +31,7 @@ class LassoPath:
     #: The features' names.
     names: list[Hashable] = field(repr=False)
     family: str
+    classes: tuple[str, ...]
     notes: list[str]
 
 
@@ -48,18 +49,19 @@ def lasso_path(
 ) -> LassoPath:
     """Minimises `loss + penalty * sum_j weight_j |coef_j|` at each penalty.
 
-    The loss is `|y - fit|^2 / (2n)`, as in scikit-learn, or the mean logistic loss. Columns are
-    penalised in their own units.
+    The loss is `|y - fit|^2 / (2n)`, as in scikit-learn, or else the negative log likelihood over
+    n. Cox's is partial, with Breslow's rule for ties. Columns are penalised in their own units.
 
     Parameters
     ----------
     X, y, family, covariates, threads
-        As in `select`. The covariates and the intercept aren't penalised.
+        As in `select`, but whole numbers are amounts unless `family` says otherwise. The covariates
+        and the intercept aren't penalised.
     penalties
         Positive, in any order. By default 100, from the least that leaves the fit empty down to a
         hundredth of it.
     tol
-        The duality gap allowed, as a share of a constant fit's loss. Besides, no coefficient misses
+        The duality gap allowed, as a share of the loss without X. Besides, no coefficient misses
         its optimality (KKT) condition by more than `20 * tol` times its penalty.
     penalty_weights
         A weight for each feature; 0 leaves it unpenalised.
@@ -79,15 +81,16 @@ def lasso_path(
     weights = np.concatenate([np.zeros(start), _weights(penalty_weights, width)]) / scale
     least = weights[weights > 0].min()
     weights, unit = weights / least, response.scale / least
-    own_intercept = intercept and response.family == "binomial"
+    own_intercept = intercept and response.family not in ("gaussian", "cox")
     if own_intercept:
         columns, weights = np.hstack([columns, np.ones((len(columns), 1))]), np.append(weights, 0)
 
+    terms = len(response.classes) if response.family == "multinomial" else 1
     given = None if penalties is None else _penalties(penalties)
     order = np.arange(len(_DEFAULT_SHARES)) if given is None else np.argsort(-given, kind="stable")
     grid = _DEFAULT_SHARES if given is None else given[order] / unit
     solved, solutions, met = _core.lasso_path(
-        columns, response, weights, grid, given is None, tol, threads
+        columns, response, np.repeat(weights, terms), grid, given is None, tol, threads
     )
     if given is None and solved[0] < 1e-10:
         raise ValueError("no feature is correlated with what the covariates leave of y")
@@ -96,16 +99,22 @@ def lasso_path(
     if not converged.all():
         message = f"the Lasso missed tol={tol:g} at {np.sum(~converged)} penalties; see .converged"
         warnings.warn(message, RuntimeWarning, stacklevel=2)
-    coef = solutions[:, : len(scale)] * (response.scale / scale)
-    offset = solutions[:, -1] if own_intercept else response.mean
+    solutions = solutions.reshape(len(solutions), -1, terms)
+    y_unit = response.scale if response.family == "gaussian" else 1
+    coef = solutions[:, : len(scale)] * (y_unit / scale[:, None])
+    offset = response.mean + own_intercept * solutions[:, -1]
+    offset -= np.sum(coef * mean[:, None], axis=1) * (response.family != "cox")
+    if terms == 1:
+        coef, offset = coef[..., 0], offset[..., 0]
     return LassoPath(
         penalties=solved * unit if given is None else given.copy(),
         coef=coef[:, start:],
-        intercept=offset - np.sum(coef * mean, axis=1),
+        intercept=offset,
         covariate_coef=coef[:, :start],
         converged=converged,
         names=features.x.names,
         family=response.family,
+        classes=response.classes,
         notes=notes,
     )
 

@@ -1,6 +1,6 @@
 """The one check of X, y and the covariates that every entry point goes through."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -51,22 +51,32 @@ class Features:
 
 
 def read_problem(
-    X: Any, y: Any, covariates: Any, family: str, centre: bool = True, missing: bool = False
+    X: Any,
+    y: Any,
+    covariates: Any,
+    family: str,
+    centre: bool = True,
+    missing: bool = False,
+    guess: bool = False,
 ) -> tuple[Features, Response, list[str]]:
     """The features and the response on the rows that have a y, and a note on the other rows.
 
-    With `missing`, X may hold NaN.
+    With `missing`, X may hold NaN. For `guess`, see `read_response`.
     """
     table = as_table(X, "X")
     target = []
-    if isinstance(y, str):
-        target = [_position(table, y, "y")]
-        y = table.iloc[:, target[0]]
+    if isinstance(y, str) or (isinstance(y, list | tuple) and len(y) == 2 and _are_names(y, table)):
+        target = [_position(table, name, "y") for name in ([y] if isinstance(y, str) else y)]
+        y = table.iloc[:, target]
     _require_same_order(table, y, "y")
-    response, present = read_response(y, len(table), family, centre)
+    response, present = read_response(y, len(table), family, centre, guess)
     absent = len(present) - len(response.values)
     notes = [f"{absent} of {len(present)} rows have no y and were dropped."] if absent else []
-    return read_features(table, covariates, present, target, missing), response, notes
+    return (
+        read_features(table, covariates, present, target, missing),
+        response,
+        [*notes, *response.notes],
+    )
 
 
 def read_features(
@@ -111,7 +121,11 @@ def read_features(
 
 def _are_names(given: Any, table: Any) -> bool:
     """Text with an entry for each row is one covariate's values instead."""
-    if is_pandas(given) or np.ndim(given) != 1 or not all(isinstance(v, str) for v in given):
+    if (
+        is_pandas(given)
+        or not isinstance(given, Collection)
+        or not all(isinstance(v, str) for v in given)
+    ):
         return False
     return len(given) != len(table) or (is_pandas(table) and set(given) <= set(table.columns))
 

@@ -7,55 +7,142 @@ import numpy as np
 
 from . import _core
 from ._arguments import choice, listing
-from ._columns import decode, is_pandas, unmasked
-from ._ranks import midranks
+from ._columns import as_table, decode, is_pandas, native, unmasked
+from ._ranks import normal_scores
 from ._types import Floats, Mask
 
-FAMILIES = ("auto", "gaussian", "binomial")
+FAMILIES = ("auto", "gaussian", "binomial", "poisson", "multinomial", "cox")
 LEAST_ROWS = 3
+MAX_CLASSES = 50
 _CONTROLS = ("control", "ctrl", "unaffected", "healthy", "normal")
+_CENSORED = ("censored", "censor", "alive", "living", "no", "n", "false", "none")
 
 
 @dataclass(frozen=True)
 class Response:
-    #: Standardized if continuous, else zeros and ones.
+    #: Standardized amounts, counts over `scale`, class numbers, or 1 for each event.
     values: Floats
     family: str
-    #: As given, or zeros and ones.
+    #: Amounts and counts as given, class numbers, or the columns time and event.
     original: Floats
+    #: The linear predictor's offset, and the unit of `values`.
     mean: float = 0.0
     scale: float = 1.0
-    #: The label of the class that is coded 1.
-    event: str | None = None
+    #: Each class's label.
+    classes: tuple[str, ...] = ()
+    times: Floats | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def description(self) -> str:
+        kind = {
+            "gaussian": "continuous y",
+            "binomial": "binary y",
+            "poisson": "counts",
+            "multinomial": f"{len(self.classes)} classes",
+            "cox": f"survival times with {self.values.sum():.0f} events",
+        }
+        return f"{kind[self.family]} ({self.family})"
+
+    @property
+    def direction(self) -> str:
+        """What the sign of an effect means, where that isn't plain."""
+        if self.family == "binomial":
+            return f"An effect of + makes y = {self.classes[1]} likelier."
+        return "An effect of + brings the event sooner." * (self.family == "cox")
 
 
-def read_response(y: Any, rows: int, family: str, centre: bool = True) -> tuple[Response, Mask]:
-    """The response without its missing values, and which rows have one."""
+def read_response(
+    y: Any, rows: int, family: str, centre: bool = True, guess: bool = False
+) -> tuple[Response, Mask]:
+    """The response without its missing values, and which rows have one.
+
+    With `guess`, "auto" takes whole numbers for classes or counts if they look so.
+    """
     choice("family", family, FAMILIES)
-    numbers, levels = _numbers(y, rows)
-    present = ~np.isnan(numbers)
-    if np.isinf(numbers).any():
-        row = int(np.argmax(np.isinf(numbers)))
-        raise ValueError(f"y has an infinite value in row {y.index[row] if is_pandas(y) else row}")
-    numbers = numbers[present]
-    if len(numbers) < LEAST_ROWS:
-        raise ValueError(f"at least {LEAST_ROWS} rows with a y are needed, not {len(numbers)}")
-    distinct = np.unique(numbers)
-    labels = [f"{value:g}" for value in distinct[:20]] if levels is None else list(map(str, levels))
+    columns = _columns(y, rows)
+    present = ~np.any([np.isnan(numbers) for numbers, _ in columns], axis=0)
+    if present.sum() < LEAST_ROWS:
+        raise ValueError(f"at least {LEAST_ROWS} rows with a y are needed, not {present.sum()}")
+    columns = [(numbers[present], levels) for numbers, levels in columns]
+    if len(columns) == 2 or family == "cox":
+        choice("for a y of times and events, family", family, ("auto", "cox"))
+        return _survival(columns), present
+    return _single(*columns[0], family, centre, guess), present
 
-    if len(distinct) > 2 and (levels is not None or family == "binomial"):
-        raise ValueError(
-            f"y has {len(distinct)} classes ({listing(labels[:8])}); "
-            f"it must be continuous{' or have two classes' * (family != 'gaussian')}"
-        )
-    if len(distinct) == 2 and family != "gaussian":
-        event = 0 if labels[1].casefold() in _CONTROLS else 1
-        coded = 1.0 * (numbers == distinct[event])
-        return Response(coded, "binomial", coded, event=labels[event]), present
+
+def _single(
+    numbers: Floats, levels: list[Any] | None, family: str, centre: bool, guess: bool
+) -> Response:
+    distinct, codes, counts = np.unique(numbers, return_inverse=True, return_counts=True)
+    labels = _labels(distinct[: MAX_CLASSES + 1], levels)
+    if len(distinct) == 1:
+        raise ValueError(f"y is constant ({labels[0]}), so no feature can explain it")
+    notes: tuple[str, ...] = ()
+    if family == "auto":
+        family = "binomial" if len(distinct) == 2 else "multinomial" if levels else "gaussian"
+        if family == "gaussian" and guess and (family := _guessed(distinct, counts)) != "gaussian":
+            kind = "counts" if family == "poisson" else "classes with no order"
+            notes = (f"y's whole numbers were taken as {kind}; family='gaussian' takes amounts.",)
+
+    found = f"{len(distinct)} classes ({listing(labels[:8])})"
+    if family in ("binomial", "multinomial"):
+        most = 2 if family == "binomial" else min(MAX_CLASSES, max(2, len(numbers) // 2))
+        if len(distinct) > most:
+            raise ValueError(f"y has {found}, and family={family!r} takes at most {most} here")
+        if len(distinct) == 2 and labels[1].casefold() in _CONTROLS:
+            codes, labels = 1 - codes, labels[::-1]
+        values, family = codes.astype(float), "binomial" if len(distinct) == 2 else family
+        return Response(values, family, values, classes=tuple(labels), notes=notes)
+    if levels and len(distinct) > 2:
+        raise ValueError(f"y has {found}; it must be continuous")
+    if family == "poisson":
+        if distinct[0] < 0:
+            raise ValueError(f"family='poisson' needs counts, and y holds {labels[0]}")
+        unit = float(np.sum(numbers / len(numbers))) if centre else 1.0
+        return Response(numbers / unit, family, numbers, np.log(unit), unit, notes=notes)
     values, mean, scale = _core.standardize(numbers[:, None], centre, 1)
     if scale[0] == 0:
         raise ValueError(f"y is constant ({labels[0]}), so no feature can explain it")
-    return Response(values[:, 0], "gaussian", numbers, mean[0], scale[0]), present
+    return Response(values[:, 0], "gaussian", numbers, mean[0], scale[0])
+
+
+def _labels(distinct: Floats, levels: list[Any] | None) -> list[str]:
+    return [f"{value:g}" if levels is None else str(levels[int(value)]) for value in distinct]
+
+
+def _guessed(distinct: Floats, counts: Any) -> str:
+    """Counts start at 0 and thin out. Classes are numbered from 0 or 1, and each has some rows."""
+    if distinct[0] not in (0, 1) or (distinct % 1).any():
+        return "gaussian"
+    numbered = len(distinct) <= 10 and (np.diff(distinct) == 1).all()
+    if numbered and counts[-1] >= max(4, counts.sum() / 40):
+        return "multinomial"
+    return "poisson" if distinct[0] == 0 else "gaussian"
+
+
+def _survival(columns: list[tuple[Floats, list[Any] | None]]) -> Response:
+    """The two columns may come in either order. Times alone are all events."""
+    columns = [*columns, (np.ones(len(columns[0][0])), None)][:2]
+    (times, text), (status, levels) = sorted(columns, key=lambda c: -len(np.unique(c[0])))
+    distinct = np.unique(status)
+    labels = _labels(distinct[:8], levels)
+    if text or len(distinct) > 2 or len(np.unique(times)) <= 2:
+        raise ValueError(
+            "a y of two columns must hold survival times, and whether each ended in an event "
+            "(two values, such as 1 and 0)"
+        )
+    if levels:
+        censored = [d for d, x in zip(distinct, labels, strict=True) if x.casefold() in _CENSORED]
+    else:  # R also codes them as 1 and 2.
+        censored = [distinct[0]] if len(distinct) == 2 or distinct[0] == 0 else []
+    if len(censored) != len(distinct) - 1:
+        raise ValueError(
+            f"y's event column holds {listing(labels)}; code an event as 1 and a censored time as "
+            "0, with at least one event"
+        )
+    events = np.where(np.isin(status, censored), 0.0, 1.0)
+    return Response(events, "cox", np.column_stack([times, events]), times=times)
 
 
 def with_light_tails(response: Response, covariates: Floats) -> tuple[Response, list[str]]:
@@ -73,22 +160,26 @@ def with_light_tails(response: Response, covariates: Floats) -> tuple[Response, 
     # A normal sample's kurtosis is 3, with a variance of 24 / n.
     if np.mean(squares**2) <= (3.5 + 3 * np.sqrt(24 / len(y))) * np.mean(squares) ** 2:
         return response, []
-    from scipy.special import ndtri
-
-    scores = ndtri(midranks(y.round(12)))
-    values = _core.standardize(scores[:, None], True, 1)[0][:, 0]
+    values = _core.standardize(normal_scores(y.round(12))[:, None], True, 1)[0][:, 0]
     return replace(response, values=values), ["y has heavy tails, so its ranks were used."]
 
 
-def _numbers(y: Any, rows: int) -> tuple[Floats, list[Any] | None]:
-    if not is_pandas(y):
-        y = unmasked(y)
-    if y.shape not in ((rows,), (rows, 1)):
+def _columns(y: Any, rows: int) -> list[tuple[Floats, list[Any] | None]]:
+    """One, or two for survival: numbers, or codes with their levels."""
+    y = native(y)
+    if isinstance(y, tuple) and len(y) == 2 and np.ndim(y[0]) == 1:
+        return _columns(y[0], rows) + _columns(y[1], rows)
+    y = y if is_pandas(y) else unmasked(y)
+    if y.shape not in ((rows,), (rows, 1), (rows, 2)):
         raise ValueError(f"y must have one value for each of X's {rows} rows, not shape {y.shape}")
-    if is_pandas(y):
-        return decode(y if y.ndim == 1 else y.iloc[:, 0], "y")
-    if y.dtype.kind in "biuf":
-        return y.astype(float).ravel(), None
-    import pandas as pd
-
-    return decode(pd.Series(y.ravel()), "y")
+    table = as_table(y if is_pandas(y) else y.reshape(rows, y.size // max(rows, 1) or 1), "y")
+    if is_pandas(table):
+        columns = [decode(table.iloc[:, j], "y") for j in range(table.shape[1])]
+    else:
+        columns = [(column.astype(float), None) for column in table.T]
+    for numbers, _ in columns:
+        if np.isinf(numbers).any():
+            row = int(np.argmax(np.isinf(numbers)))
+            label = y.index[row] if is_pandas(y) else row
+            raise ValueError(f"y has an infinite value in row {label}")
+    return columns

@@ -2,12 +2,14 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 
 from ._arguments import whole_number
+from ._cluster import Report, unreported
 from ._types import Rng
 
 MAX_THREADS = 1024
@@ -48,14 +50,23 @@ def require_memory(needed: float, job: str) -> None:
             )
 
 
+@cache
+def version() -> str:
+    from importlib import metadata
+
+    return metadata.version("knockwise")
+
+
 @contextmanager
-def progress_bar(draws: int, progress: bool | None) -> Iterator[Callable[[int], object]]:
-    """Yields a function that takes the number of finished draws."""
+def progress_bar(
+    total: int, progress: bool | None, unit: str = "draw", initial: int = 0
+) -> Iterator[Report]:
+    """Yields a function that takes the number of finished units."""
     if not (sys.stderr is not None and sys.stderr.isatty() if progress is None else progress):
-        yield lambda done: None
+        yield unreported
         return
     from tqdm import tqdm
 
     delay = 0 if progress else 0.5
-    with tqdm(total=draws, desc="knockoffs", unit="draw", leave=False, delay=delay) as bar:
+    with tqdm(total=total, initial=initial, unit=unit, leave=False, delay=delay) as bar:
         yield lambda done: bar.update(done - bar.n)

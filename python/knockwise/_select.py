@@ -3,6 +3,7 @@
 from typing import Any
 
 from ._arguments import listing
+from ._cluster import Share
 from ._gaussian_run import GaussianRun
 from ._genetics.knockoffs import GenotypeRun, HMMKnockoffs
 from ._knockoffs import GaussianKnockoffs, KnockoffModel
@@ -12,10 +13,10 @@ from ._runtime import progress_bar, seed_of, stream_key, thread_count
 from ._selection import Evidence, Selection
 from ._side_info import SideInfo, for_groups
 from ._sign_models import side_basis
-from ._statistics import Report, Run, Statistic, Statistics
+from ._statistics import Run, Statistic, Statistics
 from ._types import Rng
 
-STATISTICS = ("auto", "lasso", "spike_slab")
+STATISTICS = ("auto", "spike_slab", "lasso", "lasso_cv", "lasso_entry")
 
 
 def select(
@@ -83,15 +84,7 @@ def select(
     progress
         Whether to show a progress bar. By default only on a terminal.
     """
-    model = GaussianKnockoffs() if knockoffs is None else knockoffs
-    if not isinstance(model, KnockoffModel | HMMKnockoffs):
-        known = "GaussianKnockoffs(), FixedXKnockoffs() or HMMKnockoffs()"
-        raise ValueError(f"knockoffs must be {known}, not {model!r}")
-    if (hidden := isinstance(model, HMMKnockoffs)) and statistic == "spike_slab":
-        raise ValueError("with HMMKnockoffs, statistic must be 'lasso' or f(X, Xk, y)")
-    if not callable(statistic) and statistic not in STATISTICS:
-        names = listing(map(repr, STATISTICS))
-        raise ValueError(f"statistic must be {names} or f(X, Xk, y), not {statistic!r}")
+    model = check_choices(knockoffs, statistic)
     rule = choose_rule(
         pfer=pfer,
         fdr=fdr,
@@ -103,10 +96,13 @@ def select(
         method=model.method,
     )
     seed, threads = seed_of(rng), thread_count(threads)
-    features, response, notes = read_problem(X, y, covariates, family, missing=hidden)
+    hidden = isinstance(model, HMMKnockoffs)
+    features, response, notes = read_problem(
+        X, y, covariates, family, missing=hidden, guess=not hidden
+    )
 
     with progress_bar(rule.draws, progress) as report:
-        data = features, response, groups, candidates, stream_key(seed), threads
+        data = features, response, groups, candidates, threads
         run = (
             GenotypeRun(model, *data)
             if isinstance(model, HMMKnockoffs)
@@ -115,8 +111,10 @@ def select(
         grouping = run.grouping
         side = SideInfo([], []) if side_info is None else for_groups(side_info, features, grouping)
         report(0)
-        found = _statistics(run, statistic, side, rule.draws, report)
-        premise = run.premise(callable(statistic))
+        found = _statistics(
+            run, statistic, side, Share(stream_key(seed), 0, rule.draws, report, threads)
+        )
+        premise = run.premise(callable(statistic) or statistic == "lasso_cv")
 
     evidence = Evidence(
         W=found.W,
@@ -130,7 +128,8 @@ def select(
         labels=grouping.labels,
         rows=len(response.values),
         family=response.family,
-        event=response.event,
+        response=response.description,
+        direction=response.direction,
         method=model.method,
         premise=premise,
         seed=seed,
@@ -139,17 +138,33 @@ def select(
     return Selection(evidence, rule)
 
 
-def _statistics(
-    run: Run, statistic: str | Statistic, side: SideInfo, draws: int, report: Report
-) -> Statistics:
+def check_choices(knockoffs: Any, statistic: Any) -> KnockoffModel | HMMKnockoffs:
+    """Returns the knockoff model."""
+    model = GaussianKnockoffs() if knockoffs is None else knockoffs
+    if not isinstance(model, KnockoffModel | HMMKnockoffs):
+        known = "GaussianKnockoffs(), FixedXKnockoffs() or HMMKnockoffs()"
+        raise ValueError(f"knockoffs must be {known}, not {model!r}")
+    if isinstance(model, HMMKnockoffs) and statistic == "spike_slab":
+        raise ValueError("with HMMKnockoffs, statistic must be 'lasso' or f(X, Xk, y)")
+    if not callable(statistic) and statistic not in STATISTICS:
+        names = listing(map(repr, STATISTICS))
+        raise ValueError(f"statistic must be {names} or f(X, Xk, y), not {statistic!r}")
+    return model
+
+
+def _statistics(run: Run, statistic: str | Statistic, side: SideInfo, share: Share) -> Statistics:
     """Side information enters the spike-and-slab prior, or else the order of the filter."""
-    basis = side_basis(len(run.grouping.tested), side.variables)
-    if statistic == "auto" and run.response.family == "binomial" and not side.variables:
-        statistic = "lasso"
+    basis, family = side_basis(len(run.grouping.tested), side.variables), run.response.family
+    linear = family not in ("multinomial", "cox")
+    if statistic == "spike_slab" and not linear:
+        raise ValueError(f"statistic='spike_slab' fits no {family} model; use 'lasso'")
+    if statistic == "auto":
+        suited = family == "gaussian" or (linear and side.variables)
+        statistic = "spike_slab" if suited and isinstance(run, GaussianRun) else "lasso"
     if callable(statistic):
-        found = run.custom(statistic, draws, report)
-    elif statistic != "lasso" and isinstance(run, GaussianRun):
-        return run.spike_slab(basis, draws, report)
+        found = run.custom(statistic, share)
+    elif statistic == "spike_slab" and isinstance(run, GaussianRun):
+        return run.spike_slab(basis, share)
     else:
-        found = run.lasso(draws, report)
+        found = run.lasso(statistic, share)
     return run.reordered(found, basis) if side.variables else found

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ._arguments import whole_number
 from ._explain import why_empty
+from ._groups import members
 from ._guarantee import Premise
 from ._rules import FrequencyRule, Rule, choose_rule
 from ._text import wrap
@@ -39,7 +41,9 @@ class Evidence:
     labels: list[Hashable] | None
     rows: int
     family: str
-    event: str | None
+    #: The response in words, and what an effect's sign means.
+    response: str
+    direction: str
     method: str
     premise: Premise
     seed: int
@@ -75,7 +79,7 @@ class Selection:
     notes
         What was done to the data, such as dropped rows and merged columns.
     family
-        "gaussian" or "binomial".
+        "gaussian", "binomial", "poisson", "multinomial" or "cox".
     draws, threshold
         The number of draws, and the frequency that selects (None for the FDR).
     seed
@@ -99,9 +103,7 @@ class Selection:
 
     @property
     def groups(self) -> list[Positions]:
-        group, positions = self._evidence.group, self._evidence.positions
-        members = positions[np.argsort(group, kind="stable")]
-        return np.split(members, np.cumsum(np.bincount(group))[:-1])
+        return members(self._evidence.group, self._evidence.positions)
 
     @property
     def reason(self) -> str | None:
@@ -114,21 +116,28 @@ class Selection:
         fdr: float | None = None,
         fwer: float | None = None,
         k: int = 1,
+        draws: int | None = None,
         threshold: float | None = None,
         aggregate: str = "e_values",
     ) -> Selection:
-        """The selection at another error rate, from the same draws. The options are `select`'s."""
+        """The selection at another error rate, from the same draws or the first `draws` of them.
+
+        The options are `select`'s.
+        """
+        evidence = self._evidence
+        count = self.draws if draws is None else whole_number("draws", draws, most=self.draws)
         rule = choose_rule(
             pfer=pfer,
             fdr=fdr,
             fwer=fwer,
             k=k,
-            draws=self.draws,
+            draws=count,
             threshold=threshold,
             aggregate=aggregate,
-            method=self._evidence.method,
+            method=evidence.method,
         )
-        return Selection(self._evidence, rule)
+        first = replace(evidence, W=evidence.W[:count], ranked=evidence.ranked[:count])
+        return Selection(first, rule)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each feature, in X's order. A group's figures are repeated for its members."""
@@ -169,14 +178,11 @@ class Selection:
 
     def _run(self) -> str:
         evidence = self._evidence
-        response = "continuous" if evidence.event is None else "binary"
-        run = f"{evidence.rows} rows, {response} y ({self.family}), "
+        run = f"{evidence.rows} rows, {evidence.response}, "
         run += f"{self.draws} draw{'s' * (self.draws > 1)}, seed {self.seed}."
         if self.threshold is not None and self.draws > 1:
             run += f" A frequency of {self.threshold:.2f} selects."
-        if evidence.event is not None:
-            run += f" An effect of + makes y = {evidence.event} likelier."
-        return wrap(run)
+        return wrap(f"{run} {evidence.direction}")
 
     def _table(self, rows: int | None) -> str:
         evidence, strength = self._evidence, self.W.mean(axis=0)

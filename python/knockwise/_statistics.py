@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,15 @@ import numpy as np
 from . import _core
 from ._arguments import finite_array
 from ._basis import Basis
+from ._cluster import Share, over_draws, unreported
 from ._columns import by_name
 from ._groups import Grouping
 from ._guarantee import Premise
 from ._problem import Features
 from ._response import Response
-from ._types import Floats, Positions
+from ._types import Floats, Mask, Positions
 
 Statistic = Callable[[Floats, Floats, Floats], Any]
-Report = Callable[[int], object]
 
 
 @dataclass(frozen=True)
@@ -41,25 +42,27 @@ class Run(ABC):
     features: Features
     response: Response
     grouping: Grouping
-    key: int
     threads: int
 
     @abstractmethod
-    def lasso(self, draws: int, report: Report) -> Statistics: ...
+    def lasso(self, name: str, share: Share) -> Statistics:
+        """By one of the statistics whose name starts so."""
 
     @abstractmethod
     def premise(self, custom: bool) -> Premise:
-        """What makes the knockoffs valid, for a statistic of ours or a `custom` one."""
+        """What makes the knockoffs valid, for a statistic that reads only inner products or a
+        `custom` one."""
 
     @abstractmethod
-    def _pairs(self) -> tuple[Floats, Callable[[int], Floats]]:
+    def _pairs(self, share: Share) -> tuple[Floats, Callable[[int], Floats]]:
         """X, and the knockoffs of each draw, in X's units."""
 
     def _found(
-        self, parts: Floats, group: Positions, signs: Floats, unconverged: int, notes: list[str]
+        self, parts: Floats, group: Positions, signs: Floats, converged: Mask, notes: list[str]
     ) -> Statistics:
         """From the core's statistics, of which each belongs to one `group`."""
         W = np.array([np.bincount(group, w, self.grouping.count) for w in parts], float)
+        unconverged = np.sum(~converged)
         note = f"The Lasso stopped early in {unconverged} draws. That costs power at most."
         return Statistics(W, W, np.zeros(W.shape[1]), signs, notes + [note] * bool(unconverged))
 
@@ -73,28 +76,35 @@ class Run(ABC):
             prior[tested] += effect / len(ranked)
         return replace(found, ranked=ranked, prior=prior)
 
-    def custom(self, statistic: Statistic, draws: int, report: Report) -> Statistics:
-        """Calls `statistic(X, Xk, y)` with each group swapped at random, and undoes the swaps."""
-        grouping, (x, draw) = self.grouping, self._pairs()
-        groups, of_column = grouping.count, grouping.group[self.features.x.feature]
-        W = np.zeros((draws, groups))
-        for index in range(draws):
-            flips, tested = np.zeros(groups), grouping.tested
-            flips[tested] = np.where(_core.swaps(self.key, index, len(tested)), -1, 1)
-            knockoffs, swapped = draw(index), flips[of_column] < 0
-            first, second = np.where(swapped, knockoffs, x), np.where(swapped, x, knockoffs)
-            w = statistic(first, second, self.response.original.copy())
-            if grouping.labels and np.size(w) == groups < len(of_column):
-                w = by_name(w, grouping.labels, "the statistic's result")
-            w = finite_array("the statistic's result", w, 1)
-            if len(w) == len(of_column):
-                w = np.bincount(of_column, w)
-            elif len(w) != groups:
-                raise ValueError(
-                    f"statistic must return a value for each of the {len(of_column)} columns or "
-                    f"each of the {groups} groups, not {len(w)} values"
-                )
-            W[index] = flips * w
-            report(index + 1)
+    def custom(self, statistic: Statistic, share: Share) -> Statistics:
         # W holds no directions, so they come from a few draws of the Lasso.
-        return replace(self.lasso(min(draws, 3), lambda done: None), W=W, ranked=W, notes=[])
+        few = replace(share, stop=min(share.stop, 3), report=unreported)
+        found = self.lasso("lasso", few)
+        (W,) = over_draws(partial(self._custom_draws, statistic), share)
+        return replace(found, W=W, ranked=W, notes=[])
+
+    def _custom_draws(self, statistic: Statistic, share: Share) -> list[Floats]:
+        """Calls `statistic(X, Xk, y)` with each group swapped at random, and undoes the swaps."""
+        grouping, (x, draw) = self.grouping, self._pairs(share)
+        of_column, tested = grouping.group[self.features.x.feature], grouping.tested
+        W = np.zeros((share.stop - share.start, grouping.count))
+        for index, row in enumerate(W, share.start):
+            row[tested] = np.where(_core.swaps(share.key, index, len(tested)), -1, 1)
+            knockoffs, swapped = draw(index), row[of_column] < 0
+            first, second = np.where(swapped, knockoffs, x), np.where(swapped, x, knockoffs)
+            row *= self._by_group(statistic(first, second, self.response.original.copy()))
+            share.report(index + 1)
+        return [W]
+
+    def _by_group(self, w: Any) -> Floats:
+        grouping = self.grouping
+        groups, of_column = grouping.count, grouping.group[self.features.x.feature]
+        if grouping.labels and np.size(w) == groups < len(of_column):
+            w = by_name(w, grouping.labels, "the statistic's result")
+        values = finite_array("the statistic's result", w, 1)
+        if len(values) not in (groups, len(of_column)):
+            raise ValueError(
+                f"statistic must return a value for each of the {len(of_column)} columns or "
+                f"each of the {groups} groups, not {len(values)} values"
+            )
+        return np.asarray(np.bincount(of_column, values), float) if len(values) > groups else values

@@ -38,7 +38,7 @@ class _Header:
     rows: list[list[str]]
 
 
-def read_table(path: Path, target: str) -> pd.DataFrame:
+def read_table(path: Path, target: str | None) -> pd.DataFrame:
     """The table whose header names `target`. Its index is each row's line number in the file."""
     lines = read_lines(path)
     frame = _parse(lines, _find_header(lines[:_HEAD], target, path), path)
@@ -240,17 +240,21 @@ def _lone_name(header: _Header) -> bool:
     return _shifted(header) and _is_number(header.rows[0][-1])
 
 
-def _find_header(lines: list[str], target: str, path: Path) -> _Header:
+def _find_header(lines: list[str], target: str | None, path: Path) -> _Header:
     """The first that holds the target's name."""
     widest: list[str] = []
     for header in _headers(lines):
+        if target is None:
+            if all(map(_is_number, header.names)):
+                raise ValueError(f"{path} needs a header: line {header.line + 1} holds numbers")
+            return header
         if target.strip().casefold() in map(str.casefold, header.names):
             return header
         widest = widest or header.names
     if widest:
         raise ValueError(f"{path} has no column {target!r}; its columns are {listing(widest)}")
     raise ValueError(
-        f"{path} holds no table: it needs a header that names {target!r}, then rows of as many "
+        f"{path} holds no table: it needs a header, then rows of as many "
         "values, separated by commas, semicolons, tabs or spaces"
     )
 

@@ -9,9 +9,7 @@ from .._figures import check_figure, write_figure
 from .._genetics.gwas import gwas
 from .._tables import write_table
 from . import options
-from .options import FILE, check_output, one_line_errors
-
-_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+from .options import FILE, NEW_FILE, check_outputs, one_line_errors
 
 
 @click.command("gwas")
@@ -43,9 +41,9 @@ _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--pcs", default=10, show_default=True, help="The most principal components.")
 @click.option("--states", type=int, help="Of the haplotype model. By default they are chosen.")
 @click.option("--model", type=FILE, help="A haplotype model from --save-model.")
-@click.option("--save-model", type=_NEW_FILE, help="Save the haplotype model.")
-@click.option("--out", type=_NEW_FILE, help="Write a CSV file with a row for each tested group.")
-@click.option("--plot", type=_NEW_FILE, help="Draw the frequencies, as .png, .pdf or .svg.")
+@click.option("--save-model", type=NEW_FILE, help="Save the haplotype model.")
+@click.option("--out", type=NEW_FILE, help="Write a CSV file with a row for each tested group.")
+@options.plot
 @options.seed
 @options.threads
 def gwas_command(
@@ -72,11 +70,8 @@ def gwas_command(
     with one_line_errors():
         read = [settings[name] for name in ("pheno", "candidates", "model")]
         read += [*settings["side_info"], *map(Path, covariate)]
-        written = [path.resolve() for path in (out, plot, save_model) if path is not None]
-        if len(set(written)) < len(written):
-            raise ValueError("--out, --plot and --save-model must name different files")
+        check_outputs([out, plot, save_model], read)
         for path in out, plot, save_model:
-            check_output(path, *read)
             if path is not None and path.suffix in (".bed", ".bim", ".fam"):
                 raise ValueError(f"{path} is the name of a PLINK file; write to another")
         if plot is not None:

@@ -9,7 +9,7 @@ from .._debiased import METHODS, debiased_lasso
 from .._tables import write_table
 from .._text import wrap
 from . import options
-from .options import check_output, one_line_errors, read_data
+from .options import check_outputs, one_line_errors, read_data
 
 
 @click.command()
@@ -47,7 +47,7 @@ def infer(
     with one_line_errors():
         if procedure and fdr is None:
             raise ValueError("--procedure needs --fdr")
-        check_output(out, table)
+        check_outputs([out], [table])
         result = debiased_lasso(**read_data(table, target, covariate, drop), **settings)
         frame, text = result.to_frame(level), result.summary(40, level)
         if fwer is not None or fdr is not None:

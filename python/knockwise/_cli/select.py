@@ -5,13 +5,11 @@ from typing import Any
 
 import click
 
-from .._knockoffs import FixedXKnockoffs, GaussianKnockoffs
 from .._response import FAMILIES
-from .._select import STATISTICS, select
-from .._tables import read_rows_named, write_table
-from ..bounds import KNOCKOFF_METHODS
+from .._select import select
+from .._tables import write_table
 from . import options
-from .options import FILE, check_output, one_line_errors, read_data
+from .options import check_outputs, one_line_errors, read_data, select_options
 
 
 @click.command("select")
@@ -19,18 +17,9 @@ from .options import FILE, check_output, one_line_errors, read_data
 @click.option("--target", required=True, help="The column to explain: continuous, or two classes.")
 @options.error_rates
 @click.option("--family", type=click.Choice(FAMILIES), default="auto", help="The kind of target.")
-@click.option("--statistic", type=click.Choice(STATISTICS), default="auto", help="The statistic W.")
-@click.option(
-    "--side-info",
-    type=FILE,
-    help="A table of what was known beforehand: a row for each feature, with its name.",
-)
+@options.knockoffs
 @options.covariate
 @options.drop
-@click.option("--fixed-x", is_flag=True, help="Use fixed-X knockoffs, not Gaussian ones.")
-@click.option(
-    "--method", type=click.Choice(KNOCKOFF_METHODS), default="maxent", help="How to build them."
-)
 @options.out
 @options.seed
 @options.threads
@@ -39,9 +28,6 @@ def select_command(
     target: str,
     covariate: tuple[str, ...],
     drop: tuple[str, ...],
-    fixed_x: bool,
-    method: str,
-    side_info: Path | None,
     out: Path | None,
     seed: int,
     **settings: Any,
@@ -58,15 +44,9 @@ def select_command(
       knockwise select table.csv --target Y --fdr 0.1 --side-info earlier_study.csv
     """
     with one_line_errors():
-        check_output(out, table, side_info)
+        check_outputs([out], [table, settings["side_info"]])
         data = read_data(table, target, covariate, drop)
-        result = select(
-            **data,
-            side_info=side_info and read_rows_named(side_info, list(data["X"].columns)),
-            knockoffs=(FixedXKnockoffs if fixed_x else GaussianKnockoffs)(method=method),
-            rng=seed,
-            **settings,
-        )
+        result = select(**data, **select_options(settings, list(data["X"].columns)), rng=seed)
         if out is not None:
             write_table(result.to_frame(), out)
     click.echo(result.summary(None))

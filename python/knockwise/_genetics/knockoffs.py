@@ -10,11 +10,12 @@ import numpy as np
 
 from .. import _core
 from .._calls import Calls
+from .._cluster import Share, over_draws
 from .._guarantee import Premise
 from .._problem import Features, read_features
 from .._response import Response, with_light_tails
 from .._runtime import seed_of, stream_key, thread_count
-from .._statistics import Report, Run, Statistics
+from .._statistics import Run, Statistics
 from .._types import Floats, Rng
 from .fidelity import check_knockoffs
 from .haplotypes import HaplotypeModel, stretches
@@ -46,6 +47,14 @@ class HMMKnockoffs:
 
     def _calls(self, features: Features) -> Calls:
         return calls_of(features, 2) if self.model is None else self.model._read(features)[1]
+
+    def _built_for(
+        self, features: Features, groups: Any, candidates: Any, threads: int
+    ) -> HMMKnockoffs:
+        """With the model that a run on these features would fit."""
+        calls = self._calls(features)
+        group_sites(features, calls, groups, candidates)
+        return HMMKnockoffs(self._model_for(calls, threads))
 
     def fit(
         self, X: Any, *, groups: Any = None, candidates: Any = None, threads: int | None = None
@@ -81,12 +90,11 @@ class GenotypeRun(Run):
         response: Response,
         groups: Any,
         candidates: Any,
-        key: int,
         threads: int,
     ) -> None:
         self._model, self._calls = model, model._calls(features)
         super().__init__(
-            features, response, group_sites(features, self._calls, groups, candidates), key, threads
+            features, response, group_sites(features, self._calls, groups, candidates), threads
         )
 
     @cached_property
@@ -95,7 +103,7 @@ class GenotypeRun(Run):
         tables = self._model._model_for(self._calls, self.threads)._read(features)[0]
         return HiddenLaw(tables, self._calls, roles_of(self.grouping))
 
-    def lasso(self, draws: int, report: Report) -> Statistics:
+    def lasso(self, name: str, share: Share) -> Statistics:
         covariates = self.features.covariates.values
         covariates = (
             _core.standardize(covariates, True, self.threads)[0] if covariates.size else covariates
@@ -105,20 +113,22 @@ class GenotypeRun(Run):
         group = self.grouping.group[self.grouping.testable]
         runs = stretches(group)
         starts, sizes = [run.start for run in runs], [run.stop - run.start for run in runs]
-        W, coef, _, unconverged = _core.genotype_statistics(
-            self._law, sizes, response, covariates, self.key, draws, report, self.threads
+        law = self._law
+        W, coef, _, converged = over_draws(
+            lambda part: _core.genotype_statistics(law, sizes, response, covariates, name, part),
+            share,
         )
         signs = np.zeros(len(self.grouping.group))
-        signs[self.grouping.testable] = np.sign(coef)
-        return self._found(W, group[starts], signs, unconverged, notes)
+        signs[self.grouping.testable] = np.sign(coef.mean(axis=0))
+        return self._found(W, group[starts], signs, converged, notes)
 
-    def _pairs(self) -> tuple[Floats, Callable[[int], Floats]]:
+    def _pairs(self, share: Share) -> tuple[Floats, Callable[[int], Floats]]:
         def filled(calls: Calls) -> Floats:
             values = calls.values()
             return np.where(np.isnan(values), _core.site_moments(calls)[1], values)
 
         return filled(self._calls), lambda index: filled(
-            self._law.draw(self.key, index, self.threads)
+            self._law.draw(share.key, index, share.threads)
         )
 
     def premise(self, custom: bool) -> Premise:

@@ -1,4 +1,4 @@
-use knockwise_core::lasso::{self, Family, PathProblem, Penalties};
+use knockwise_core::lasso::{self, Family, PathProblem, Penalties, Response};
 use knockwise_core::linalg::Matrix;
 use numpy::IntoPyArray;
 use pyo3::exceptions::PyValueError;
@@ -10,15 +10,26 @@ use crate::job::run;
 /// The attributes of Python's `Response`.
 #[derive(FromPyObject)]
 pub struct ResponseIn<'py> {
-    pub values: VectorIn<'py>,
+    values: VectorIn<'py>,
     #[pyo3(from_py_with = family)]
-    pub family: Family,
+    family: Family,
+    times: Option<VectorIn<'py>>,
+}
+
+impl ResponseIn<'_> {
+    pub fn read(&self) -> PyResult<Response> {
+        let times = self.times.as_ref().map(|times| times.as_slice()).transpose()?;
+        Ok(Response::new(self.family, self.values.as_slice()?, times.unwrap_or_default()))
+    }
 }
 
 fn family(name: &Bound<'_, PyAny>) -> PyResult<Family> {
     match name.extract::<String>()?.as_str() {
         "gaussian" => Ok(Family::Gaussian),
         "binomial" => Ok(Family::Binomial),
+        "poisson" => Ok(Family::Poisson),
+        "multinomial" => Ok(Family::Multinomial),
+        "cox" => Ok(Family::Cox),
         other => Err(PyValueError::new_err(format!("unknown family {other}"))),
     }
 }
@@ -36,8 +47,7 @@ pub fn lasso_path<'py>(
     let (py, penalties) = (x.py(), penalties.as_slice()?);
     let problem = PathProblem {
         x: view(&x)?,
-        y: response.values.as_slice()?,
-        family: response.family,
+        response: &response.read()?,
         weights: weights.as_slice()?,
         penalties: if relative {
             Penalties::Relative(penalties)

@@ -28,6 +28,6 @@ mod _core {
         knockoffs::{Sampler, construct, swaps},
         lasso::{lasso_batch, lasso_path},
         linalg::{cholesky, correlation, dependent_columns, inverse, product, standardize},
-        statistics::{genotype_statistics, statistics},
+        statistics::{genotype_statistics, stability_counts, statistics},
     };
 }

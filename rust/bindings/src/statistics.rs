@@ -1,11 +1,13 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use knockwise_core::lasso::Response;
 use knockwise_core::linalg::Partition;
-use knockwise_core::statistics::{self as core, Data, Method, Statistics, Trait};
-use numpy::IntoPyArray;
+use knockwise_core::statistics::{self as core, Data, Halves, Method, Reading, Statistics, Trait};
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::{MatrixIn, MatrixOut, VectorOut, to_numpy, view};
+use crate::arrays::{MatrixIn, MatrixOut, to_numpy, view};
 use crate::genetics::HiddenLawIn;
 use crate::job::run_watched;
 use crate::knockoffs::LawIn;
@@ -13,7 +15,7 @@ use crate::lasso::ResponseIn;
 use crate::side_information::BasisIn;
 
 /// The fields of `Statistics`.
-type Found<'py> = (MatrixOut<'py>, VectorOut<'py>, VectorOut<'py>, usize);
+type Found<'py> = (MatrixOut<'py>, MatrixOut<'py>, MatrixOut<'py>, Bound<'py, PyArray1<bool>>);
 
 /// The attributes of Python's `Design`.
 #[derive(FromPyObject)]
@@ -24,63 +26,113 @@ pub struct DesignIn<'py> {
     sizes: Vec<usize>,
 }
 
-/// Spike-and-slab if there is a basis, else the Lasso.
+impl DesignIn<'_> {
+    fn view<'a>(&'a self, response: &'a Response, partition: &'a Partition) -> PyResult<Data<'a>> {
+        let correlation = self.correlation.as_ref().map(view).transpose()?;
+        Ok(Data {
+            x: view(&self.columns)?,
+            correlation,
+            response,
+            covariates: self.covariates,
+            partition,
+        })
+    }
+}
+
+/// The attributes of Python's `Share`.
+#[derive(FromPyObject)]
+pub struct ShareIn {
+    key: u64,
+    start: usize,
+    stop: usize,
+    report: Py<PyAny>,
+    threads: usize,
+}
+
+impl ShareIn {
+    /// Tells `report` the number of finished draws now and then.
+    fn watch<R: Send>(
+        &self,
+        py: Python<'_>,
+        job: impl FnOnce(&AtomicUsize) -> knockwise_core::Result<R> + Send,
+    ) -> PyResult<R> {
+        let done = AtomicUsize::new(0);
+        let tell =
+            |py: Python<'_>| self.report.call1(py, (done.load(Ordering::Relaxed),)).map(drop);
+        run_watched(py, self.threads, || job(&done), tell)
+    }
+}
+
+/// A reading of the Lasso by its name, or the basis of the spike-and-slab prior.
+#[derive(FromPyObject)]
+pub enum MethodIn<'py> {
+    Lasso(String),
+    SpikeSlab(BasisIn<'py>),
+}
+
+fn reading(name: &str) -> PyResult<Reading> {
+    match name {
+        "lasso" => Ok(Reading::Tuned),
+        "lasso_cv" => Ok(Reading::CrossValidated),
+        "lasso_entry" => Ok(Reading::Entry),
+        other => Err(PyValueError::new_err(format!("unknown statistic {other}"))),
+    }
+}
+
+fn found(py: Python<'_>, Statistics { w, coef, prior, converged }: Statistics) -> Found<'_> {
+    (to_numpy(py, w), to_numpy(py, coef), to_numpy(py, prior), converged.into_pyarray(py))
+}
+
 #[pyfunction]
-#[expect(clippy::too_many_arguments)]
 pub fn statistics<'py>(
     design: DesignIn<'py>,
     response: ResponseIn<'py>,
     law: LawIn<'py>,
-    basis: Option<BasisIn<'py>>,
-    seed: u64,
-    draws: usize,
-    report: Py<PyAny>,
-    threads: usize,
+    method: MethodIn<'py>,
+    share: ShareIn,
 ) -> PyResult<Found<'py>> {
-    let (py, law) = (design.columns.py(), law.view()?);
-    let data = Data {
-        x: view(&design.columns)?,
-        correlation: design.correlation.as_ref().map(view).transpose()?,
-        y: response.values.as_slice()?,
-        family: response.family,
-        covariates: design.covariates,
-        partition: &Partition::new(&design.sizes),
+    let (py, law, response) = (design.columns.py(), law.view()?, response.read()?);
+    let (partition, draws) = (Partition::new(&design.sizes), share.start..share.stop);
+    let data = design.view(&response, &partition)?;
+    let method = match &method {
+        MethodIn::Lasso(name) => Method::Lasso(reading(name)?),
+        MethodIn::SpikeSlab(basis) => Method::SpikeSlab(basis.view()?),
     };
-    let method =
-        basis.as_ref().map(BasisIn::view).transpose()?.map_or(Method::Lasso, Method::SpikeSlab);
-    watch(py, threads, &report, |done| core::statistics(&data, law, method, seed, draws, done))
+    Ok(found(
+        py,
+        share.watch(py, |done| core::statistics(&data, law, method, share.key, draws, done))?,
+    ))
 }
 
 /// As [`statistics`], by the Lasso on packed calls.
 #[pyfunction]
-#[expect(clippy::too_many_arguments)]
 pub fn genotype_statistics<'py>(
     law: HiddenLawIn<'py>,
     sizes: Vec<usize>,
     response: ResponseIn<'py>,
     covariates: MatrixIn<'py>,
-    seed: u64,
-    draws: usize,
-    report: Py<PyAny>,
-    threads: usize,
+    method: &str,
+    share: ShareIn,
 ) -> PyResult<Found<'py>> {
     let (py, sampler, partition) = (covariates.py(), law.view()?, Partition::new(&sizes));
-    let (y, family) = (response.values.as_slice()?, response.family);
-    let response = Trait { y, family, covariates: view(&covariates)? };
-    watch(py, threads, &report, |done| {
-        core::genotype_statistics(sampler, &response, &partition, seed, draws, done)
-    })
+    let explained = Trait { response: &response.read()?, covariates: view(&covariates)? };
+    let (reading, draws) = (reading(method)?, share.start..share.stop);
+    let statistics = share.watch(py, |done| {
+        core::genotype_statistics(sampler, &explained, &partition, reading, share.key, draws, done)
+    })?;
+    Ok(found(py, statistics))
 }
 
-/// Tells `report` the number of finished draws now and then.
-fn watch<'py>(
-    py: Python<'py>,
-    threads: usize,
-    report: &Py<PyAny>,
-    job: impl FnOnce(&AtomicUsize) -> knockwise_core::Result<Statistics> + Send,
-) -> PyResult<Found<'py>> {
-    let done = AtomicUsize::new(0);
-    let tell = |py: Python<'_>| report.call1(py, (done.load(Ordering::Relaxed),)).map(drop);
-    let Statistics { w, coef, prior, unconverged } = run_watched(py, threads, || job(&done), tell)?;
-    Ok((to_numpy(py, w), coef.into_pyarray(py), prior.into_pyarray(py), unconverged))
+#[pyfunction]
+pub fn stability_counts(
+    design: DesignIn<'_>,
+    response: ResponseIn<'_>,
+    picks: usize,
+    paired: bool,
+    share: ShareIn,
+) -> PyResult<Vec<usize>> {
+    let (response, partition) = (response.read()?, Partition::new(&design.sizes));
+    let (data, halves) =
+        (design.view(&response, &partition)?, Halves { count: share.stop, paired, picks });
+    share.watch(design.columns.py(), |done| core::stability_counts(&data, halves, share.key, done))
 }

@@ -171,7 +171,7 @@ mod tests {
             let all = (0..sites).map(|j| Site::new(Calls { bytes: &bytes, rows, wide }, j));
             let y: Vec<f32> = dense.column(0).iter().map(|&x| x as f32).collect();
             let design = Packed { rows, dense: &[], sites: all.collect() };
-            let mut smooth = Empirical::new(design, Squared { y: &y, samples: rows });
+            let mut smooth = Empirical::new(design, Squared { y: y.clone(), samples: rows });
             let (members, mut slope): (Vec<_>, _) = ((0..sites).collect(), vec![0.0; sites]);
             smooth.move_to(&[1], &[2.0]);
             smooth.slope(&mut slope);

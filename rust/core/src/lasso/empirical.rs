@@ -2,7 +2,7 @@ use faer::MatMut;
 use faer::prelude::{Reborrow, ReborrowMut};
 use rayon::prelude::*;
 
-use super::{Design, Loss, Smooth};
+use super::{Design, Loss, Scored, Smooth};
 use crate::Result;
 use crate::linalg::{Matrix, Real, add_product, gram_into};
 
@@ -10,7 +10,7 @@ use crate::linalg::{Matrix, Real, add_product, gram_into};
 const TASK: usize = 1 << 19;
 /// A working set of more entries is never held whole, but unpacked `BLOCK` rows at a time.
 const MAX_HELD: usize = 1 << 24;
-const BLOCK: usize = 2048;
+pub(super) const BLOCK: usize = 2048;
 
 /// A loss of the linear predictor Xb. Only the working set's part of X'X is ever formed.
 pub struct Empirical<T, D, L> {
@@ -38,15 +38,26 @@ impl<T: Real, D: Design<T>, L: Loss<T>> Empirical<T, D, L> {
             weighted,
         }
     }
+}
 
-    /// [`Loss::risk`] at the current point.
-    pub fn risk(&self, df: usize) -> f64 {
+impl<T: Real, D: Design<T>, L: Loss<T>> Scored<T> for Empirical<T, D, L> {
+    fn risk(&self, df: usize) -> f64 {
         self.loss.risk(&self.eta, df)
     }
 }
 
+/// Fills `out` in parallel, where each entry takes a pass over `rows` values.
+pub(super) fn slopes<T: Send>(out: &mut [T], rows: usize, slope: impl Fn(usize) -> T + Sync) {
+    let width = TASK.div_ceil(rows);
+    out.par_chunks_mut(width).enumerate().for_each(|(chunk, out)| {
+        out.iter_mut().enumerate().for_each(|(j, out)| *out = slope(chunk * width + j));
+    });
+}
+
 impl<T: Real, D: Design<T>, L: Loss<T>> Smooth<T> for Empirical<T, D, L> {
-    const QUADRATIC: bool = L::QUADRATIC;
+    fn is_quadratic(&self) -> bool {
+        L::QUADRATIC
+    }
 
     fn move_to(&mut self, members: &[usize], coef: &[T]) -> f64 {
         self.eta.fill(T::zero());
@@ -57,12 +68,7 @@ impl<T: Real, D: Design<T>, L: Loss<T>> Smooth<T> for Empirical<T, D, L> {
     }
 
     fn slope(&self, out: &mut [T]) {
-        let width = TASK.div_ceil(self.design.rows());
-        out.par_chunks_mut(width).enumerate().for_each(|(chunk, out)| {
-            for (j, slope) in out.iter_mut().enumerate() {
-                *slope = self.design.dot(chunk * width + j, &self.residual);
-            }
-        });
+        slopes(out, self.design.rows(), |j| self.design.dot(j, &self.residual));
     }
 
     fn hessian(&mut self, members: &[usize], known: usize, out: MatMut<'_, T>) -> Result<()> {

@@ -20,7 +20,9 @@ impl<'a, T: Real> Gram<'a, T> {
 }
 
 impl<T: Real> Smooth<T> for Gram<'_, T> {
-    const QUADRATIC: bool = true;
+    fn is_quadratic(&self) -> bool {
+        true
+    }
 
     fn move_to(&mut self, members: &[usize], coef: &[T]) -> f64 {
         self.slope.copy_from_slice(self.linear);

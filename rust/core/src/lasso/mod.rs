@@ -5,14 +5,19 @@
 //! response family `Loss`.
 
 mod batch;
+mod cox;
 mod descent;
 mod design;
 mod empirical;
+mod entry;
+mod folds;
 mod gram;
 mod leave_out;
 mod loss;
+mod multinomial;
 mod path;
 mod reordered;
+mod response;
 mod solver;
 #[cfg(test)]
 mod tests;
@@ -21,10 +26,14 @@ mod tuning;
 pub use batch::solve_batch;
 pub use design::{Columns, Design};
 pub use empirical::Empirical;
+pub use entry::{SUBSTEPS, entry_penalties};
+pub use folds::cross_validated_fit;
 pub use gram::Gram;
 pub use leave_out::{LeftOut, Moments, Solution};
-pub use loss::{Family, Logistic, Loss, Squared, squared_risk};
+pub use loss::{Loss, Squared, squared_risk};
 pub use path::{Path, PathProblem, Penalties, lasso_path};
 pub use reordered::Reordered;
+pub use response::{Family, Response, Scored};
 pub use solver::{Smooth, Solver};
+pub(crate) use tuning::Walk;
 pub use tuning::{Fit, tuned_fit};

@@ -2,9 +2,9 @@
 
 use faer::MatRef;
 
-use super::{Columns, Empirical, Family, Gram, Logistic, Smooth, Solver, Squared};
+use super::{Columns, Family, Gram, Response, Smooth, Solver};
 use crate::Result;
-use crate::linalg::{Matrix, Real, dot, gram, sum};
+use crate::linalg::{Matrix, Real, dot, gram};
 
 const MAX_SWEEPS: usize = 20_000;
 /// The KKT conditions hold to this many times the gap's tolerance, however small the gap already is.
@@ -24,14 +24,12 @@ pub struct PathProblem<'a> {
     /// The design.
     pub x: MatRef<'a, f64>,
     /// The response.
-    pub y: &'a [f64],
-    /// Decides the loss.
-    pub family: Family,
-    /// Each column's multiple of the penalty.
+    pub response: &'a Response,
+    /// Each coefficient's multiple of the penalty.
     pub weights: &'a [f64],
     /// Where to solve.
     pub penalties: Penalties<'a>,
-    /// The duality gap allowed, as a share of the loss of a constant fit.
+    /// The duality gap allowed, as a share of the loss without the penalised columns.
     pub tolerance: f64,
 }
 
@@ -65,24 +63,15 @@ pub fn lasso_path(problem: &PathProblem<'_>) -> Result<Path> {
 fn extend<T: Real>(path: &mut Path, problem: &PathProblem<'_>, tentative: bool) -> Result<()> {
     let (samples, columns) = problem.x.shape();
     let x = Matrix::<T>::copy_of(problem.x);
-    let y: Vec<T> = problem.y.iter().map(|&y| T::of(y)).collect();
-    match problem.family {
-        // X'X costs about as much as `columns / 16` passes over X, and each penalty takes two or more.
-        Family::Gaussian if columns <= samples && columns <= 32 * path.coef.columns() => {
-            let share = T::of(1.0 / samples as f64);
-            let linear: Vec<T> = (0..columns).map(|j| share * dot(x.column(j), &y)).collect();
-            walk(Gram::new(&gram(x.view(), share)?, &linear), path, problem, tentative)
-        }
-        Family::Gaussian => walk(
-            Empirical::new(Columns::of(&x), Squared { y: &y, samples }),
-            path,
-            problem,
-            tentative,
-        ),
-        Family::Binomial => {
-            walk(Empirical::new(Columns::of(&x), Logistic { y: &y }), path, problem, tentative)
-        }
+    // X'X costs about as much as `columns / 16` passes over X, and each penalty takes two or more.
+    let narrow = columns <= samples && columns <= 32 * path.coef.columns();
+    if problem.response.family == Family::Gaussian && narrow {
+        let y: Vec<T> = problem.response.y.iter().map(|&y| T::of(y)).collect();
+        let share = T::of(1.0 / samples as f64);
+        let linear: Vec<T> = (0..columns).map(|j| share * dot(x.column(j), &y)).collect();
+        return walk(Gram::new(&gram(x.view(), share)?, &linear), path, problem, tentative);
     }
+    walk(problem.response.loss(Columns::of(&x), samples), path, problem, tentative)
 }
 
 fn walk<T: Real>(
@@ -96,13 +85,8 @@ fn walk<T: Real>(
         Penalties::Given(penalties) => penalties.to_vec(),
         Penalties::Relative(shares) => shares.iter().map(|s| s * solver.penalty()).collect(),
     };
-    let null_loss = match problem.family {
-        Family::Gaussian => 0.5,
-        Family::Binomial => {
-            let share = sum(problem.y) / problem.y.len() as f64;
-            -share * share.ln() - (1.0 - share) * (1.0 - share).ln()
-        }
-    };
+    let null_loss =
+        if problem.response.family == Family::Gaussian { 0.5 } else { solver.loss().max(1e-9) };
     for (k, &penalty) in path.penalties.iter().enumerate().skip(path.converged.len()) {
         solver.approach(penalty)?;
         // With KKT violations of at most e times the penalty, the duality gap is at most

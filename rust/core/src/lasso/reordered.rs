@@ -18,7 +18,9 @@ impl<S> Reordered<'_, S> {
 }
 
 impl<T: Copy, S: Smooth<T>> Smooth<T> for Reordered<'_, S> {
-    const QUADRATIC: bool = S::QUADRATIC;
+    fn is_quadratic(&self) -> bool {
+        self.smooth.is_quadratic()
+    }
 
     fn move_to(&mut self, members: &[usize], coef: &[T]) -> f64 {
         self.smooth.move_to(&self.places(members), coef)

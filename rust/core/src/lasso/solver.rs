@@ -16,7 +16,7 @@ const LEAST_GROWTH: usize = 32;
 /// The smooth part of the objective, at a current point.
 pub trait Smooth<T> {
     /// Whether the Hessian is the same everywhere.
-    const QUADRATIC: bool;
+    fn is_quadratic(&self) -> bool;
     /// Moves to the point with `coef` on `members` and zeros elsewhere, and returns the loss there.
     fn move_to(&mut self, members: &[usize], coef: &[T]) -> f64;
     /// The negative gradient, for all columns.
@@ -117,6 +117,12 @@ impl<T: Real, S: Smooth<T>> Solver<T, S> {
         &self.current.point.slope
     }
 
+    /// The loss's second derivative in a coefficient of the working set, near the current solution.
+    pub fn curvature(&self, j: usize) -> f64 {
+        let place = self.members[..self.known].iter().position(|&member| member == j);
+        place.map_or(1.0, |k| self.hessian[(k, k)].wide())
+    }
+
     /// Changes a column's weight from the next `solve` on. An infinite one holds a zero at zero.
     pub fn set_weight(&mut self, j: usize, weight: f64) {
         self.weights[j] = weight;
@@ -196,7 +202,7 @@ impl<T: Real, S: Smooth<T>> Solver<T, S> {
                 return Ok(inside.max(outside) <= 1.0);
             }
             // An old Hessian serves for as long as its steps make good progress.
-            if !S::QUADRATIC && inside > 1.0 && inside > 0.3 * last_excess {
+            if !self.smooth.is_quadratic() && inside > 1.0 && inside > 0.3 * last_excess {
                 self.known = 0;
             }
             last_excess = inside.max(outside);
@@ -204,7 +210,8 @@ impl<T: Real, S: Smooth<T>> Solver<T, S> {
             self.complete_hessian()?;
 
             // A Newton step needs no more accuracy than the quadratic model has.
-            let accuracy = T::of(if S::QUADRATIC { 0.7 } else { (0.02 * last_excess).max(0.5) });
+            let accuracy =
+                T::of(if self.smooth.is_quadratic() { 0.7 } else { (0.02 * last_excess).max(0.5) });
             let restrict = |all: &[T]| self.members.iter().map(|&j| all[j]).collect::<Vec<T>>();
             let model = Quadratic {
                 hessian: &self.hessian,
@@ -277,7 +284,10 @@ impl<T: Real, S: Smooth<T>> Solver<T, S> {
         let ceiling = self.loss + penalty(start) + Self::resolution().wide();
         for halvings in 0..=MAX_HALVINGS {
             self.loss = self.smooth.move_to(&self.members, &target);
-            if S::QUADRATIC || self.loss + penalty(&target) <= ceiling || halvings == MAX_HALVINGS {
+            if self.smooth.is_quadratic()
+                || self.loss + penalty(&target) <= ceiling
+                || halvings == MAX_HALVINGS
+            {
                 break;
             }
             target.iter_mut().zip(start).for_each(|(b, &a)| *b = T::of(0.5) * (a + *b));

@@ -18,7 +18,7 @@ fn every_design_and_precision_agrees_with_the_dense_one() {
         let (x, y) = regression(samples, columns, 5);
         let weights: Vec<f64> =
             (0..columns).map(|j| f64::from(j > 1) * (1.0 + (j % 2) as f64)).collect();
-        let dense = Empirical::new(Columns::of(&x), Squared { y: &y, samples });
+        let dense = Empirical::new(Columns::of(&x), Squared { y: y.clone(), samples });
         let expected = solution(dense, &weights, 1e-10);
         assert!(expected.iter().filter(|&&b| b != 0.0).count() > 2);
 
@@ -29,7 +29,7 @@ fn every_design_and_precision_agrees_with_the_dense_one() {
 
         let narrow = Matrix::<f32>::copy_of(x.view());
         let y: Vec<f32> = y.iter().map(|&y| y as f32).collect();
-        let single = Empirical::new(Columns::of(&narrow), Squared { y: &y, samples });
+        let single = Empirical::new(Columns::of(&narrow), Squared { y: y.clone(), samples });
         let by_single = solution(single, &weights, 1e-4);
         for j in 0..columns {
             assert!((by_gram[j] - expected[j]).abs() < 1e-8);
@@ -41,7 +41,7 @@ fn every_design_and_precision_agrees_with_the_dense_one() {
 #[test]
 fn a_spent_budget_is_reported() {
     let (x, y) = regression(50, 130, 6);
-    let smooth = Empirical::new(Columns::of(&x), Squared { y: &y, samples: 50 });
+    let smooth = Empirical::new(Columns::of(&x), Squared { y: y.clone(), samples: 50 });
     let mut solver = Solver::new(smooth, vec![1.0; 130], 3).unwrap();
     assert!(!solver.solve(1e-3, 1e-10).unwrap());
 }

@@ -7,12 +7,12 @@ use crate::linalg::Real;
 /// The ratio of each penalty to the one before.
 pub(super) const STEP: f64 = 0.8;
 /// The path ends near 1e-4 of the first penalty.
-const MAX_STEPS: usize = 42;
+pub(super) const MAX_STEPS: usize = 42;
 /// The risk estimate is unreliable once the active columns exceed this share of the samples.
 const MAX_DF_SHARE: f64 = 0.7;
 /// Steps without a new minimum after which the walk ends.
-const PATIENCE: usize = 3;
-const MAX_SWEEPS: usize = 1000;
+pub(super) const PATIENCE: usize = 3;
+pub(super) const MAX_SWEEPS: usize = 1000;
 
 /// The Lasso at the chosen penalty.
 pub struct Fit {
@@ -24,7 +24,7 @@ pub struct Fit {
 
 /// Follows the estimated risk down a path, until it has clearly passed its minimum.
 #[derive(Clone)]
-pub(super) struct Walk {
+pub(crate) struct Walk {
     samples: usize,
     /// The number of unpenalised columns.
     free: usize,

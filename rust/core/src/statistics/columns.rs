@@ -2,7 +2,7 @@
 
 use faer::MatRef;
 
-use crate::linalg::{Real, axpy, dot, scale};
+use crate::linalg::{Real, axpy, dot, scale, sum};
 
 /// Drops the trailing zeros, of which compressed columns have many.
 pub(super) fn trimmed<T: Real>(column: &[T]) -> &[T] {
@@ -15,11 +15,23 @@ pub(super) fn narrow<T: Real>(column: &[f64]) -> Vec<T> {
 }
 
 /// Scales to a sum of squares of `samples`, unless all is zero.
-pub(super) fn normalise<T: Real>(column: &mut [T], samples: usize) {
+fn normalise<T: Real>(column: &mut [T], samples: usize) {
     let squares = dot(column, column).wide();
     if squares > 0.0 {
         scale(T::of((samples as f64 / squares).sqrt()), column);
     }
+}
+
+/// Centres, unless that is done already, and normalises. What is constant up to rounding becomes 0.
+pub(super) fn standardize_column<T: Real>(column: &mut [T], centred: bool, samples: usize) {
+    if !centred {
+        let mean = sum(column) / T::of(samples as f64);
+        column.iter_mut().for_each(|x| *x -= mean);
+        if dot(column, column) <= T::of(1e-9 * samples as f64) * mean * mean {
+            column.fill(T::zero());
+        }
+    }
+    normalise(column, samples);
 }
 
 /// Takes out the part that lies in the span of an orthogonal, standardized `basis`.

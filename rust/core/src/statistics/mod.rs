@@ -6,8 +6,12 @@ mod draws;
 mod genotypes;
 mod gibbs;
 mod lasso_difference;
+mod outcome;
 mod residual;
 mod spike_slab;
+mod stability;
 
 pub use draws::{Data, Method, Statistics, statistics};
 pub use genotypes::{Trait, genotype_statistics};
+pub use lasso_difference::Reading;
+pub use stability::{Halves, stability_counts};

@@ -6,10 +6,12 @@ use faer::MatRef;
 use super::columns::{narrow, orthogonal_basis, project_out, remainder, trimmed};
 use super::draws::{Contest, Statistic};
 use super::gibbs::Model;
-use super::lasso_difference::swapped_fit;
+use super::lasso_difference::{TOLERANCE, swapped_order};
 use super::residual::{Rows, Slopes, cross_product};
 use crate::Result;
-use crate::lasso::{Columns, Empirical, Gram, Squared, squared_risk};
+use crate::lasso::{
+    Columns, Empirical, Gram, Reordered, Smooth, Solver, Squared, squared_risk, tuned_fit,
+};
 use crate::linalg::{Matrix, Partition, dot, mirror_lower};
 use crate::random::Draw;
 use crate::side_information::Basis;
@@ -95,28 +97,38 @@ impl Statistic for SpikeSlab<'_> {
             partition: self.partition,
             basis: self.basis,
         };
-        // From zero, the chain can take very long to sort out columns that share a strong factor.
-        let (swaps, weights) =
-            (draw.swaps(self.partition.groups().len()), vec![1.0; columns.len()]);
+        let swaps = draw.swaps(self.partition.groups().len());
+        let order = swapped_order(columns.len(), 1, self.partition, &swaps);
         let (samples, freedom) = (self.samples, model.freedom.max(1));
         let Some(gram) = gram else {
             let mut y = self.y.clone();
             y.resize(knockoffs.rows(), 0.0);
-            let smooth =
-                Empirical::new(Columns::new(y.len(), columns.clone()), Squared { y: &y, samples });
-            let risk = |_: &_, loss, df| squared_risk(loss, df, freedom);
-            let start = swapped_fit(smooth, risk, weights, freedom, self.partition, &swaps)?.coef;
+            let design = Columns::new(y.len(), columns.clone());
+            let smooth = Empirical::new(design, Squared { y: y.clone(), samples });
+            let start = lasso_start(smooth, 0.0, &order, freedom)?;
             return model.sample(Rows { columns: &columns, residual: y }, &start, draw);
         };
         cross_product(gram.view_mut().get_mut(own.., ..own), knockoffs, &self.columns, samples)?;
         cross_product(gram.view_mut().get_mut(own.., own..), knockoffs, knockoffs, samples)?;
         mirror_lower(gram.view_mut());
         let slopes: Vec<f32> = columns.iter().map(|x| dot(x, &self.y) / samples as f32).collect();
-        let (smooth, risk) =
-            (Gram::new(gram, &slopes), |_: &_, loss, df| squared_risk(0.5 + loss, df, freedom));
-        let start = swapped_fit(smooth, risk, weights, freedom, self.partition, &swaps)?.coef;
+        let start = lasso_start(Gram::new(gram, &slopes), 0.5, &order, freedom)?;
         model.sample(Slopes { gram, slopes, samples: samples as f64 }, &start, draw)
     }
+}
+
+/// From zero, the chain can take very long to sort out columns that share a strong factor.
+/// `smooth` is the squared loss less `offset`.
+fn lasso_start<S: Smooth<f32>>(
+    smooth: S,
+    offset: f64,
+    order: &[usize],
+    freedom: usize,
+) -> Result<Vec<f64>> {
+    let risk = |solver: &Solver<f32, _>, df| squared_risk(offset + solver.loss(), df, freedom);
+    let weights = vec![1.0; order.len()];
+    let fit = tuned_fit(Reordered { smooth, order }, risk, weights, freedom, TOLERANCE)?;
+    Ok(order.iter().map(|&k| fit.coef[k]).collect())
 }
 
 #[cfg(test)]

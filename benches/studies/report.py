@@ -1,0 +1,36 @@
+"""How the studies report: a Markdown table on the terminal, and a figure for the manual."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+FIGURES = Path(__file__).parents[2] / "docs" / "figures"
+
+
+def header(*titles: str) -> None:
+    print(f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
+
+
+def line(cells: Iterable[Any]) -> None:
+    texts = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)
+
+
+def scores(table: Any, metrics: list[str], by: str = "amplitude") -> None:
+    """Of a simulation, with a column for each method. A "!" marks a rate above its level."""
+    print(f"Each cell: {' / '.join(metrics)}\n")
+    header(by.capitalize(), *table.method.unique())
+    for value, rows in table.groupby(by, sort=False):
+        cells = [
+            " / ".join(f"{row[m]:.3f}" for m in metrics) + "!" * row.exceeded
+            for _, row in rows.iterrows()
+        ]
+        line([f"{value:g}" if isinstance(value, float) else value, *cells])
+    print("\nLargest standard errors:", *(f"{m} {table[f'{m}_se'].max():.3f}" for m in metrics))
+
+
+def save(figure: Figure, name: str) -> None:
+    FIGURES.mkdir(exist_ok=True)
+    figure.savefig(FIGURES / f"{name}.png", dpi=80)

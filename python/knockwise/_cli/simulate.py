@@ -1,0 +1,142 @@
+"""knockwise simulate"""
+
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .. import designs
+from .._arguments import listing
+from .._figures import check_figure, write_figure
+from .._problem import read_problem
+from .._response import FAMILIES
+from .._simulation.simulate import simulate
+from .._stability import stability_selection
+from .._tables import write_table
+from . import options
+from .options import NEW_FILE, check_outputs, one_line_errors, read_data, select_options
+
+_DESIGNS: dict[str, type[designs.Design]] = {
+    "ar1": designs.AR1,
+    "equicorrelated": designs.Equicorrelated,
+    "blocks": designs.Blocks,
+    "factors": designs.Factors,
+    "genotypes": designs.Genotypes,
+}
+
+
+@click.command("simulate")
+@click.option(
+    "--design",
+    required=True,
+    multiple=True,
+    metavar="TABLE|NAME",
+    help=f"Your own table, or {listing(_DESIGNS)}. Repeatable.",
+)
+@click.option("--n", "-n", type=int, help="Rows of a named design.  [default: 300]")
+@click.option("--p", "-p", type=int, help="Its features.  [default: 100]")
+@click.option("--rho", type=float, help="Their correlation.")
+@click.option("--target", help="The table's own response, which is left out. It sets the family.")
+@options.covariate
+@options.drop
+@click.option("--signals", type=int, multiple=True, help="How many to plant. Repeatable.")
+@click.option(
+    "--amplitude",
+    type=float,
+    multiple=True,
+    default=[3, 5, 8, 12],
+    show_default=True,
+    help="Their size times sqrt(n). Repeatable.",
+)
+@click.option("--signs", type=click.Choice(["random", "positive"]), default="random")
+@click.option("--family", type=click.Choice(FAMILIES[1:]), multiple=True, help="Repeatable.")
+@options.error_rates
+@options.knockoffs
+@click.option("--true-knockoffs", is_flag=True, help="Use a named design's exact knockoffs.")
+@click.option(
+    "--compare",
+    type=click.Choice(["one-draw", "stability"]),
+    multiple=True,
+    help="Also run plain knockoffs, or stability selection. Repeatable.",
+)
+@click.option("--trials", default=100, show_default=True, help="Data sets in each setting.")
+@click.option("--out", type=NEW_FILE, help="Write the table of results.")
+@click.option(
+    "--record",
+    type=NEW_FILE,
+    help="Keep each trial here, and resume from it.  [default: beside --out, as .trials.jsonl]",
+)
+@options.plot
+@options.seed
+@options.threads
+def simulate_command(**given: Any) -> None:
+    """Measure power and error rates, with signals planted in your own table or a made-up one.
+
+    The selection options are those of select. A run that was killed goes on when you repeat it.
+
+    \b
+    Examples:
+      knockwise simulate --design table.csv --target Y --fdr 0.1 --plot power.png
+      knockwise simulate --design ar1 -n 200 -p 100 --signals 30 --compare one-draw --out study.csv
+    """
+    with one_line_errors():
+        out, plot, record = (given.pop(name) for name in ("out", "plot", "record"))
+        record = record or (out and out.with_suffix(".trials.jsonl"))
+        check_outputs([out, plot, record], [*map(Path, given["design"]), given["side_info"]])
+        if plot is not None:
+            check_figure(plot)
+        study = _study(given)
+        result = simulate(**study, record=record)
+        click.echo(result)
+        if not result.table.trials.any():
+            raise ValueError("every trial failed")
+        if out is not None:
+            write_table(result.table, out)
+        if plot is not None:
+            write_figure(result.plot(), plot)
+
+
+def _study(given: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of `simulate`."""
+    names, families = given.pop("design"), given.pop("family")
+    shape = {name: value for name in ("n", "p", "rho") if (value := given.pop(name)) is not None}
+    columns = {name: given.pop(name) for name in ("target", "covariate", "drop")}
+    covariates, features = None, list[str]()
+    if all(name.lower() in _DESIGNS for name in names):
+        if any(columns.values()):
+            raise ValueError("--target, --covariate and --drop need a table as the design")
+        design: Any = [_named(_DESIGNS[name.lower()], shape) for name in names]
+    elif len(names) > 1 or shape:
+        raise ValueError("a table must be the only --design, without -n, -p or --rho")
+    elif not Path(names[0]).is_file():
+        raise ValueError(f"--design must be a file or {listing(_DESIGNS)}, not {names[0]!r}")
+    else:
+        data = read_data(Path(names[0]), **columns)
+        X, covariates = data["X"], data["covariates"]
+        if data["y"] is not None:
+            families = families or read_problem(**data, family="auto", guess=True)[1].family
+            X = X.dropna(subset=data["y"]).drop(columns=data["y"])
+        design, features = {Path(names[0]).name: X}, list(X.columns)
+
+    study = {name: given.pop(name) for name in ("amplitude", "signs", "trials", "threads")}
+    study |= {"signals": given.pop("signals") or None, "rng": given.pop("seed")}
+    compared, exact = given.pop("compare"), given.pop("true_knockoffs")
+    if exact and (given["fixed_x"] or given["method"] != "maxent"):
+        raise ValueError("--true-knockoffs doesn't go with --fixed-x or --method")
+    chosen = select_options(given, features) | {"covariates": covariates}
+    chosen |= {"knockoffs": "true"} if exact else {}
+    methods: dict[str, Any] = {"select": chosen}
+    if "one-draw" in compared:
+        methods["one draw"] = chosen | {"draws": 1, "threshold": None}
+    if "stability" in compared:
+        own: dict[str, Any] = {"pfer": chosen["pfer"] or 1, "covariates": covariates}
+        methods["stability selection"] = partial(stability_selection, **own)
+    return study | {"design": design, "family": families or "gaussian", "methods": methods}
+
+
+def _named(kind: type[designs.Design], shape: dict[str, Any]) -> designs.Design:
+    if "rho" in shape.keys() - {field.name for field in fields(kind)}:
+        raise ValueError("--rho has no meaning for genotypes")
+    return kind(**{"n": 300, "p": 100} | shape)

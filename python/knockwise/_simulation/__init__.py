@@ -1,0 +1,1 @@
+"""Simulation studies: a grid of settings, the methods, the trials and their record."""

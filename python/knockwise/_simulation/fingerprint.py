@@ -1,0 +1,81 @@
+"""A digest of a specification that is the same in every process."""
+
+import dis
+import hashlib
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass
+from functools import partial
+from numbers import Real
+from types import CodeType, FunctionType, MethodType
+from typing import Any
+
+import numpy as np
+
+from .._columns import is_pandas
+
+#: Their functions are known by name, so that an upgrade doesn't change a specification.
+_LIBRARIES = ("knockwise", "numpy", "scipy", "sklearn", "pandas")
+
+
+def fingerprint(value: Any) -> str:
+    digest = hashlib.sha256()
+    for part in _parts(value, ()):
+        digest.update(b"\0" + (part if isinstance(part, bytes) else part.encode(errors="replace")))
+    return digest.hexdigest()[:24]
+
+
+def _parts(value: Any, parents: tuple[int, ...]) -> Iterator[str | bytes]:
+    if isinstance(value, Real) and not isinstance(value, bool):
+        yield repr(float(value))
+    elif value is None or isinstance(value, str | bytes | bool):
+        yield repr(value)
+    elif isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        yield from (str(value.shape), np.ascontiguousarray(value, float).tobytes())
+    elif id(value) not in parents:
+        yield "("
+        for item in _contents(value):
+            yield from _parts(item, (*parents, id(value)))
+        yield ")"
+
+
+def _contents(value: Any) -> list[Any]:
+    name = getattr(value, "__qualname__", type(value).__qualname__)
+    if is_pandas(value):
+        frame = value.to_frame() if value.ndim == 1 else value
+        return [list(frame.index), *((key, column.to_numpy()) for key, column in frame.items())]
+    if isinstance(value, Mapping):
+        return sorted(value.items(), key=lambda item: str(item[0]))
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    if isinstance(value, list | tuple | range | np.ndarray):
+        return list(value)
+    if isinstance(value, partial):
+        return [value.func, value.args, value.keywords]
+    if isinstance(value, MethodType):
+        return [value.__self__, value.__func__]
+    if isinstance(value, CodeType):
+        return [value.co_code, value.co_consts, value.co_names]
+    if isinstance(value, FunctionType) and str(value.__module__).split(".")[0] not in _LIBRARIES:
+        cells = [cell.cell_contents for cell in value.__closure__ or ()]
+        used = [value.__globals__.get(name) for name in _names(value.__code__)]
+        return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, used]
+    if isinstance(value, np.random.Generator):
+        return [value.bit_generator.state]
+    if hasattr(value, "__name__"):
+        return [value.__name__]
+    if hasattr(value, "get_params"):
+        return [name, value.get_params(deep=False)]
+    if is_dataclass(value):
+        return [name, *(getattr(value, field.name) for field in fields(value))]
+    if not hasattr(value, "__dict__"):
+        return [name, re.sub(r" at 0x\w+", "", str(value))]
+    public = {key: item for key, item in vars(value).items() if "_" not in (key[0], key[-1])}
+    return [name, public, vars(type(value)).get("__call__")]
+
+
+def _names(code: CodeType) -> list[str]:
+    """The globals that it reads."""
+    own = (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
+    inner = (_names(const) for const in code.co_consts if isinstance(const, CodeType))
+    return [*own, *(name for names in inner for name in names)]

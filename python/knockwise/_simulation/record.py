@@ -1,0 +1,71 @@
+"""The file of a simulation: JSON lines, a header and then a line for each finished trial."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from .._files import written_whole
+
+FORMAT_VERSION = 1
+_KEY = "knockwise_simulation"
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        try:
+            header: dict[str, Any] = json.loads(file.readline(1 << 26))
+            version = int(header[_KEY])
+        except (ValueError, KeyError, TypeError):
+            raise ValueError(f"{path} isn't the record of a simulation") from None
+    if version > FORMAT_VERSION:
+        raise ValueError(f"{path} has format version {version}; upgrade knockwise to read it")
+    return header
+
+
+def replay(path: Path, add: Callable[[dict[str, Any]], object]) -> int:
+    """Passes each trial to `add`. Returns the bytes in whole lines, as a kill can cut one."""
+    with path.open("rb") as file:
+        size = len(file.readline())
+        for number, line in enumerate(file, 2):
+            if line.endswith(b"\n"):
+                size += len(line)
+                try:
+                    add(json.loads(line))
+                except (ValueError, LookupError, TypeError, OverflowError):
+                    raise ValueError(
+                        f"{path} is damaged in line {number}; delete that line to run it again"
+                    ) from None
+    return size
+
+
+def require_same(path: Path, saved: dict[str, Any], header: dict[str, Any]) -> None:
+    old, new = ({**each["specification"], "seed": each["seed"]} for each in (saved, header))
+    if changed := [part for part in new if old.get(part) != new[part]]:
+        raise ValueError(
+            f"{path} records a simulation that differs in its {' and '.join(changed)}; repeat its "
+            "specification, or record to another file"
+        )
+
+
+@contextmanager
+def recording(
+    path: Path | None, header: dict[str, Any], size: int | None
+) -> Iterator[Callable[[dict[str, Any]], object]]:
+    """Yields a function that appends a trial: to the first `size` bytes, or to a new file."""
+    if path is None:
+        yield lambda trial: None
+        return
+    if size is None:
+        with written_whole(path) as partial:
+            partial.write_bytes(_line({_KEY: FORMAT_VERSION, **header}))
+    else:
+        os.truncate(path, size)
+    with path.open("ab", buffering=0) as file:
+        yield lambda trial: file.write(_line(trial))
+
+
+def _line(content: dict[str, Any]) -> bytes:
+    return json.dumps(content, separators=(",", ":")).encode() + b"\n"

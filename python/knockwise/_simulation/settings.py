@@ -1,0 +1,160 @@
+"""The grid of a simulation, and one trial's data."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .._arguments import choice, finite_array, whole_number
+from .._columns import as_table, is_pandas
+from .._problem import read_features
+from .._response import FAMILIES
+from .._synthetic import Family, place_signals, respond
+from .._types import Floats, Mask
+from ..designs import Design, Normal
+
+Signals = int | Callable[[np.random.Generator, float], Any]
+
+
+@dataclass(frozen=True)
+class Plantable:
+    """X's features as numbers of mean 0. Text, constants and covariates can't be signals."""
+
+    values: Floats
+    sd: Floats
+    eligible: Mask
+    names: list[Hashable]
+
+    @classmethod
+    def of(cls, X: Any, spared: set[str]) -> "Plantable":
+        x = read_features(X, None, missing=True).x
+        values = np.ma.masked_invalid(x.values[:, np.unique(x.feature, return_index=True)[1]])
+        centred = (values - values.mean(axis=0)).filled(0)
+        eligible = (np.ptp(values.astype(float), axis=0) > 0).filled(False)
+        eligible[x.categorical] = False
+        eligible &= [name not in spared for name in x.names]
+        return cls(centred, np.where(eligible, centred.std(axis=0), 1), eligible, x.names)
+
+
+class Source:
+    """Where X comes from: a design, a function of a Generator, or the user's own table."""
+
+    def __init__(self, design: Any, label: str | None, spared: set[str]) -> None:
+        self.is_fixed = not isinstance(design, Design) and not callable(design)
+        self.design = as_table(design, "design") if self.is_fixed else design
+        self.label = label or (
+            repr(design) if isinstance(design, Design) else name_of(design, "own X")
+        )
+        self._spared = spared
+        self._fixed = Plantable.of(self.design, spared) if self.is_fixed else None
+        first = self.draw(np.random.default_rng(0))[1]
+        self.shape, self.room = first.values.shape, int(first.eligible.sum())
+
+    def draw(self, generator: np.random.Generator) -> tuple[Any, Plantable]:
+        design = self.design
+        if self._fixed is not None:
+            return design, self._fixed
+        X = design.sample(generator) if isinstance(design, Design) else design(generator)
+        if isinstance(design, Normal):
+            return X, Plantable(X, design._sd * np.ones(X.shape[1]), np.ones(X.shape[1], bool), [])
+        return X, Plantable.of(X, self._spared)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    X: Any
+    y: Any
+    #: In X's units.
+    coef: Floats
+    names: list[Hashable]
+
+    def copies(self) -> tuple[Any, Any]:
+        """X and y for a function that might change them."""
+        return self.X.copy() if is_pandas(self.X) else np.array(self.X), self.y.copy()
+
+
+@dataclass(frozen=True)
+class Setting:
+    source: Source
+    family: Family
+    signals: Signals
+    amplitude: float
+    signed: bool
+
+    def labels(self) -> dict[str, Any]:
+        n, p = self.source.shape
+        return {
+            "design": self.source.label,
+            "n": n,
+            "p": p,
+            "family": name_of(self.family, self.family),
+            "signals": name_of(self.signals, self.signals),
+            "amplitude": self.amplitude,
+            "effect": self.amplitude / n**0.5,
+        }
+
+    def draw(self, generator: np.random.Generator) -> Dataset:
+        X, plantable = self.source.draw(generator)
+        n, p = plantable.values.shape
+        if callable(self.signals):
+            sizes = finite_array("signals' result", self.signals(generator, self.amplitude), 1)
+            if len(sizes) != p or sizes[~plantable.eligible].any():
+                raise ValueError(
+                    f"signals must return a size for each of the {p} features, with 0 for text, "
+                    "constants and covariates"
+                )
+            where = np.flatnonzero(sizes)
+            sizes = sizes[where]
+        else:
+            eligible = np.flatnonzero(plantable.eligible)
+            where, signs = place_signals(eligible, self.signals, self.signed, generator)
+            sizes = self.amplitude * signs
+        effects = sizes / np.sqrt(n) / plantable.sd[where]
+        y = respond(plantable.values[:, where] * effects, self.family, generator)
+        coef = np.bincount(where, effects, p).astype(float)
+        return Dataset(X, y if is_pandas(y) else np.asarray(y), coef, plantable.names)
+
+
+def name_of(value: Any, otherwise: Any) -> Any:
+    return getattr(value, "__name__", "function") if callable(value) else otherwise
+
+
+def sources(design: Any, spared: set[str]) -> list[Source]:
+    """From one design, a list of them, or a mapping from labels."""
+    if isinstance(design, str):
+        raise ValueError(f"design must be from knockwise.designs, or a table, not {design!r}")
+    if isinstance(design, Mapping):
+        return [Source(each, str(label), spared) for label, each in design.items()]
+    several = isinstance(design, list | tuple) and all(np.ndim(each) != 1 for each in design)
+    found = [Source(each, None, spared) for each in (design if several else [design])]
+    labels = [source.label for source in found]
+    for number, source in enumerate(found, 1):
+        source.label += f" {number}" * (labels.count(source.label) > 1)
+    return found
+
+
+def grid(
+    designs: list[Source], family: Any, signals: Any, amplitude: Any, signs: str
+) -> Iterator[Setting]:
+    signed = choice("signs", signs, ("random", "positive")) == "random"
+    axes = _axis("family", family), _axis("signals", signals), _axis("amplitude", amplitude)
+    for source, kind, count, size in product(_axis("design", designs), *axes):
+        if not callable(kind):
+            choice("family", kind, FAMILIES[1:])
+        if count is None:
+            count = min(25, max(1, source.room // 4))
+        if not callable(count):
+            count = whole_number(f"signals in {source.label}", count, 0, source.room)
+        if isinstance(size, bool) or not isinstance(size, Real) or not 0 <= float(size) <= 1e6:
+            raise ValueError(f"amplitude must be a number from 0 to 1e6, not {size!r}")
+        yield Setting(source, kind, count, float(size), signed)
+
+
+def _axis(name: str, values: Any) -> list[Any]:
+    several = isinstance(values, list | tuple | range) or np.ndim(values) == 1
+    if not (found := list(values) if several else [values]):
+        raise ValueError(f"{name} is empty")
+    return found

@@ -1,0 +1,154 @@
+"""Stability selection."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core
+from ._arguments import listing, positive, whole_number
+from ._cluster import Share
+from ._design import build_design
+from ._groups import members
+from ._guarantee import Guarantee
+from ._problem import read_problem
+from ._response import LEAST_ROWS
+from ._runtime import progress_bar, seed_of, stream_key, thread_count
+from ._text import wrap
+from ._types import Floats, Mask, Positions, Rng
+from .bounds import MAX_DRAWS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ASSUMPTION = "the Lasso picks all nulls equally often, and no more often than a random guess would"
+
+
+def stability_selection(
+    X: Any,
+    y: Any,
+    *,
+    pfer: float = 1,
+    threshold: float = 0.75,
+    subsamples: int = 100,
+    complementary: bool = False,
+    family: str = "auto",
+    groups: Any = None,
+    covariates: Any = None,
+    rng: Rng = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> StabilitySelection:
+    """Selects the features that enter the Lasso early on most random halves of the rows.
+
+    Each half picks the first q of p features, with the largest q for which Meinshausen and
+    Buhlmann's bound, `q^2 / ((2 threshold - 1) p)`, is at most `pfer`.
+
+    Parameters
+    ----------
+    pfer
+        The expected number of false selections.
+    threshold
+        The share of halves that must pick a feature. Above 1/2.
+    subsamples
+        The number of halves.
+    complementary
+        Whether each half is followed by the other rows, after Shah and Samworth. The bound then
+        holds for any even number of halves, and not only for many.
+    X, y, family, groups, covariates, rng, threads, progress
+        As in `select`.
+    """
+    level, eta = positive("pfer", pfer), positive("threshold", threshold, 1)
+    subsamples = whole_number("subsamples", subsamples, 2, MAX_DRAWS)
+    if 2 * eta <= 1:
+        raise ValueError(f"threshold must be above 0.5, not {threshold!r}")
+    if complementary and subsamples % 2:
+        raise ValueError(f"complementary pairs need an even number of subsamples, not {subsamples}")
+    seed, threads = seed_of(rng), thread_count(threads)
+    features, response, notes = read_problem(X, y, covariates, family, guess=True)
+    if len(response.values) < 2 * LEAST_ROWS:
+        raise ValueError(f"halves need at least {2 * LEAST_ROWS} rows, not {len(response.values)}")
+    design = build_design(features, groups, None, threads)
+    room = (2 * eta - 1) * len(design.tested)
+    if (picks := math.isqrt(int(level * room))) == 0:
+        raise ValueError(
+            f"with {len(design.tested)} features and this threshold, the least pfer that "
+            f"stability selection can bound is {float(1 / room):.3g}"
+        )
+    picks, counts = min(picks, len(design.tested)), np.zeros(design.count, int)
+    with progress_bar(subsamples, progress, "subsample") as report:
+        share = Share(stream_key(seed), 0, subsamples, report, threads)
+        counts[design.tested] = _core.stability_counts(
+            design, response, picks, bool(complementary), share
+        )
+    bound = float(picks**2 / room)
+    meaning = "the expected number of false selections"
+    return StabilitySelection(
+        frequency=counts / subsamples,
+        threshold=float(eta),
+        picks=picks,
+        guarantee=Guarantee(
+            "PFER", meaning, float(level), bound, None, bound, _ASSUMPTION, False, None
+        ),
+        family=response.family,
+        seed=seed,
+        notes=[*notes, *design.notes],
+        feature_names=features.x.names,
+        _positions=features.positions,
+        _group=design.group,
+        _chosen=(counts >= math.ceil(eta * subsamples))[design.group] & design.testable,
+    )
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class StabilitySelection:
+    """The result of `stability_selection`."""
+
+    #: For each group, the share of halves that picked it. By default each feature is a group.
+    frequency: Floats
+    threshold: float
+    #: The q of the bound: how many groups each half picked.
+    picks: int
+    guarantee: Guarantee
+    family: str
+    seed: int
+    notes: list[str]
+    feature_names: list[Hashable]
+    _positions: Positions
+    _group: Positions
+    _chosen: Mask
+
+    @property
+    def selected(self) -> Positions:
+        """Sorted column positions in X, with every member of a selected group."""
+        return self._positions[self._chosen]
+
+    @property
+    def names(self) -> list[Hashable]:
+        """The selected features' names."""
+        return [self.feature_names[j] for j in np.flatnonzero(self._chosen)]
+
+    @property
+    def groups(self) -> list[Positions]:
+        """The column positions of each group."""
+        return members(self._group, self._positions)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each feature, in X's order."""
+        import pandas as pd
+
+        columns = {"selected": self._chosen, "frequency": self.frequency[self._group]}
+        named = {"feature": self.feature_names, **columns, "group": self._group}
+        return pd.DataFrame(named, index=self._positions)
+
+    def __repr__(self) -> str:
+        names, level = self.names, self.guarantee.level
+        head = f"Selected {len(names)} of {len(self._group)} features at PFER {level:g}"
+        head += f": {listing(names, 20)}." if names else "."
+        run = f"Each half picked {self.picks}, and a frequency of {self.threshold:g} selects."
+        lines = [head, f"{run} Seed {self.seed}.", f"Guarantee: {self.guarantee}"]
+        return "\n".join(map(wrap, lines + [f"Note: {note}" for note in self.notes]))

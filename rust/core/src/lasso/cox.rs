@@ -1,0 +1,63 @@
+//! Cox's partial likelihood, with Breslow's rule for tied times.
+
+use super::Loss;
+use super::loss::LEAST_CURVATURE;
+use crate::linalg::Real;
+
+/// Its negative logarithm, over the number of samples.
+pub(super) struct Cox<'a> {
+    events: &'a [f64],
+    /// The samples that share each time, from the last time to the first.
+    ties: Vec<Vec<usize>>,
+}
+
+impl<'a> Cox<'a> {
+    pub fn new(events: &'a [f64], times: &[f64]) -> Self {
+        let mut order: Vec<usize> = (0..times.len()).collect();
+        order.sort_by(|&a, &b| times[b].total_cmp(&times[a]));
+        let ties = order.chunk_by(|&a, &b| times[a] == times[b]).map(<[usize]>::to_vec).collect();
+        Self { events, ties }
+    }
+
+    /// The summed loss, and each sample's expected events by its own time.
+    fn expected<T: Real>(&self, eta: &[T]) -> (f64, Vec<f64>) {
+        let top = eta.iter().fold(f64::MIN, |top, eta| eta.wide().max(top));
+        let mut expected: Vec<f64> =
+            eta.iter().map(|eta| (eta.wide() - top).max(-600.0).exp()).collect();
+        let (mut loss, mut at_risk, mut hazards) = (0.0, 0.0, Vec::with_capacity(self.ties.len()));
+        for tied in &self.ties {
+            let mut events = 0.0;
+            for &i in tied {
+                at_risk += expected[i];
+                events += self.events[i];
+                loss -= self.events[i] * (eta[i].wide() - top);
+            }
+            if events > 0.0 {
+                loss += events * at_risk.ln();
+            }
+            hazards.push(events / at_risk);
+        }
+        let mut cumulative = 0.0;
+        for (tied, hazard) in self.ties.iter().zip(hazards).rev() {
+            cumulative += hazard;
+            tied.iter().for_each(|&i| expected[i] *= cumulative);
+        }
+        (loss, expected)
+    }
+}
+
+impl<T: Real> Loss<T> for Cox<'_> {
+    fn evaluate(&self, eta: &[T], residual: &mut [T]) -> f64 {
+        let (n, (loss, expected)) = (eta.len() as f64, self.expected(eta));
+        for ((residual, event), expected) in residual.iter_mut().zip(self.events).zip(expected) {
+            *residual = T::of((event - expected) / n);
+        }
+        loss / n
+    }
+
+    /// The Hessian is this diagonal less a semidefinite matrix, so Newton's steps err on the short side.
+    fn curvature(&self, eta: &[T]) -> Vec<f64> {
+        let expected = self.expected(eta).1;
+        expected.into_iter().map(|m| m.max(LEAST_CURVATURE) / eta.len() as f64).collect()
+    }
+}

@@ -1,0 +1,105 @@
+//! A response, and the loss that its family calls for.
+
+use faer::MatMut;
+
+use super::cox::Cox;
+use super::loss::{Logistic, Poisson};
+use super::multinomial::Multinomial;
+use super::{Design, Empirical, Smooth, Squared};
+use crate::Result;
+use crate::linalg::Real;
+
+/// The kind of response, and how its values are coded.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Family {
+    /// Continuous, and standardized.
+    Gaussian,
+    /// Zeros and ones.
+    Binomial,
+    /// Counts, over their mean.
+    Poisson,
+    /// Classes, numbered from 0.
+    Multinomial,
+    /// 1 for an event, and 0 for a censored time.
+    Cox,
+}
+
+/// What the columns are to explain.
+#[derive(Clone)]
+pub struct Response {
+    /// Decides the loss.
+    pub family: Family,
+    /// A value for each sample.
+    pub y: Vec<f64>,
+    times: Vec<f64>,
+    terms: usize,
+}
+
+/// A loss on samples, which can estimate its own value on new ones.
+pub trait Scored<T>: Smooth<T> {
+    /// That estimate at the current point, which has `df` nonzero coefficients.
+    fn risk(&self, df: usize) -> f64;
+}
+
+impl Response {
+    /// Only [`Family::Cox`] has `times`.
+    pub fn new(family: Family, y: &[f64], times: &[f64]) -> Self {
+        let last_class = y.iter().fold(0.0, |most, &y| y.max(most)) as usize;
+        let terms = if family == Family::Multinomial { last_class + 1 } else { 1 };
+        Self { family, y: y.to_vec(), times: times.to_vec(), terms }
+    }
+
+    /// The coefficients that each column has. They lie side by side.
+    pub fn terms(&self) -> usize {
+        self.terms
+    }
+
+    /// Whether centred columns leave an intercept to fit.
+    pub fn needs_intercept(&self) -> bool {
+        !matches!(self.family, Family::Gaussian | Family::Cox)
+    }
+
+    /// On some of the samples.
+    pub fn subset(&self, rows: &[usize]) -> Self {
+        let pick = |all: &[f64]| rows.iter().filter_map(|&i| all.get(i).copied()).collect();
+        Self { y: pick(&self.y), times: pick(&self.times), ..*self }
+    }
+
+    /// The loss of this design. Only for squared loss may its rows stand for more `samples`.
+    pub fn loss<'a, T: Real>(
+        &'a self,
+        design: impl Design<T> + 'a,
+        samples: usize,
+    ) -> Box<dyn Scored<T> + 'a> {
+        let y = &self.y;
+        match self.family {
+            Family::Gaussian => {
+                let padded = (0..design.rows()).map(|i| y.get(i).map_or(T::zero(), |&y| T::of(y)));
+                let loss = Squared { y: padded.collect(), samples };
+                Box::new(Empirical::new(design, loss))
+            }
+            Family::Binomial => Box::new(Empirical::new(design, Logistic { y })),
+            Family::Poisson => Box::new(Empirical::new(design, Poisson::new(y))),
+            Family::Multinomial => Box::new(Multinomial::new(design, y, self.terms)),
+            Family::Cox => Box::new(Empirical::new(design, Cox::new(y, &self.times))),
+        }
+    }
+}
+
+impl<T> Smooth<T> for Box<dyn Scored<T> + '_> {
+    fn is_quadratic(&self) -> bool {
+        (**self).is_quadratic()
+    }
+
+    fn move_to(&mut self, members: &[usize], coef: &[T]) -> f64 {
+        (**self).move_to(members, coef)
+    }
+
+    fn slope(&self, out: &mut [T]) {
+        (**self).slope(out);
+    }
+
+    fn hessian(&mut self, members: &[usize], known: usize, out: MatMut<'_, T>) -> Result<()> {
+        (**self).hessian(members, known, out)
+    }
+}

@@ -1,0 +1,89 @@
+//! Stability selection's subsamples (Meinshausen and Buhlmann; Shah and Samworth).
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+
+use super::Data;
+use super::columns::standardize_column;
+use super::outcome::Outcome;
+use crate::Result;
+use crate::lasso::{Columns, Family, entry_penalties};
+use crate::linalg::{Matrix, Real};
+use crate::random::Draw;
+
+/// What is done on each half of the rows.
+#[derive(Clone, Copy)]
+pub struct Halves {
+    /// How many there are.
+    pub count: usize,
+    /// Whether each is followed by its complement.
+    pub paired: bool,
+    /// The groups that each picks: the first to enter the Lasso's path.
+    pub picks: usize,
+}
+
+/// For each group, the number of halves that pick it. All but the covariates must be candidates.
+pub fn stability_counts(
+    data: &Data<'_>,
+    halves: Halves,
+    seed: u64,
+    done: &AtomicUsize,
+) -> Result<Vec<usize>> {
+    let (rows, x) = (data.x.nrows(), Matrix::<f32>::copy_of(data.x));
+    let pick = |index: usize| {
+        let (split, side) = if halves.paired { (index / 2, index % 2) } else { (index, 0) };
+        let mut order: Vec<usize> = (0..rows).collect();
+        order.shuffle(&mut Draw { seed, index: split as u32 }.stream(0));
+        let half = &mut order[side * (rows / 2)..][..rows / 2];
+        half.sort_unstable();
+        let picked = first_to_enter(data, &x, half, halves.picks);
+        done.fetch_add(1, Ordering::Relaxed);
+        picked
+    };
+    let picked: Result<Vec<_>> =
+        (0..halves.count).into_par_iter().with_max_len(1).map(pick).collect();
+    let mut counts = vec![0; data.partition.groups().len()];
+    picked?.into_iter().flatten().for_each(|group| counts[group] += 1);
+    Ok(counts)
+}
+
+fn first_to_enter(
+    data: &Data<'_>,
+    x: &Matrix<f32>,
+    rows: &[usize],
+    picks: usize,
+) -> Result<Vec<usize>> {
+    let samples = rows.len();
+    let mut half = Matrix::zeros(samples, x.columns());
+    for j in 0..x.columns() {
+        let (source, column) = (x.column(j), half.column_mut(j));
+        column.iter_mut().zip(rows).for_each(|(value, &i)| *value = source[i]);
+        standardize_column(column, false, samples);
+    }
+    let mut response = data.response.subset(rows);
+    if response.family == Family::Gaussian {
+        standardize_column(&mut response.y, false, samples);
+    }
+    let covariates = Matrix::from_fn(samples, data.covariates, |i, j| half[(i, j)].wide());
+    let outcome = Outcome::new(covariates.view(), response, samples);
+    let tested = (data.covariates..x.columns()).map(|j| half.column(j));
+    let columns: Vec<_> = outcome.unpenalised.iter().map(Vec::as_slice).chain(tested).collect();
+
+    let (terms, first) = (outcome.response.terms(), outcome.unpenalised.len());
+    let entered = |entries: &[f64]| -> Vec<(f64, usize)> {
+        let earliest = data.partition.groups().map(|group| {
+            let own = &entries[(first + group.start) * terms..(first + group.end) * terms];
+            own.iter().fold(0.0, |most, &entry| entry.max(most))
+        });
+        earliest.zip(0..).filter(|(entry, _)| *entry > 0.0).collect()
+    };
+    let weights = outcome.weights(columns.len());
+    let loss = outcome.response.loss(Columns::new(samples, columns), outcome.samples);
+    let mut found = entered(&entry_penalties(loss, &weights, |solver, entries| {
+        entered(entries).len() >= picks || solver.active().count() >= outcome.freedom()
+    })?);
+    found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    Ok(found.into_iter().take(picks).map(|(_, group)| group).collect())
+}
