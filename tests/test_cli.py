@@ -1,4 +1,7 @@
+import html
+import json
 import re
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -114,3 +117,69 @@ def test_hiv_resistance_positions_are_found_stably(outside_data, tmp_path):
         positions = {int(re.search(r"\d+", name)[0]) for name in found[-1]}
         assert positions >= {10, 46, 47, 50, 54, 76, 82, 84}
     assert np.divide(len(found[0] & found[1]), len(found[0] | found[1])) >= 0.9
+
+
+def test_workbooks_parquet_and_gzip_give_the_same_result(select, tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"About": ["a study"]}).to_excel(book, sheet_name="notes")
+        TABLE.to_excel(book, sheet_name="data", startrow=3, startcol=2, index=False)
+        book.sheets["data"]["C1"] = "Yields, 2019"
+    TABLE.to_parquet(tmp_path / "t.parquet")
+    TABLE.to_csv(tmp_path / "t.csv.gz")
+    for name in "t.xlsx", "t.parquet", "t.csv.gz":
+        path = tmp_path / name
+        assert knockwise("select", path, "--target", "y").output == select(CLEAN).output
+        path.write_bytes(path.read_bytes()[:300])
+        assert "damaged" in knockwise("select", path, "--target", "y").output
+
+
+def test_a_workbook_with_two_tables_needs_a_sheet(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        TABLE.to_excel(book, sheet_name="first")
+        TABLE[:50].to_excel(book, sheet_name="second")
+    command = "select", tmp_path / "t.xlsx", "--target", "Y"
+    assert "it has first, second" in knockwise(*command).output
+    assert "50 rows" in knockwise(*command, "--sheet", "Second").output
+
+
+def test_an_id_column_names_the_rows(select):
+    named = TABLE.assign(who=[f"{k:03}" for k in range(120)])
+    assert select(named.to_csv(), "--id", "who").output == select(CLEAN).output
+    assert "in row 005" in select(named.mask(named == named.g2[5]).to_csv(), "--id", "who").output
+    assert "for the ID 001;" in select(named.replace("002", "001").to_csv(), "--id", "who").output
+
+
+def test_survival_groups_and_lists_of_columns(select, tmp_path):
+    table = TABLE.assign(Y=np.exp(-DATA.y), died=np.arange(120) % 4 > 0)
+    (tmp_path / "groups.csv").write_text("feature;set\nG2;a\ng3;a\ng4;b\n")
+    options = "--event", "died", "--covariate", "g0,g1", "--groups", tmp_path / "groups.csv"
+    groups = {name: f"({name})" for name in table} | {"g2": "a", "g3": "a", "g4": "b"}
+    expected = kw.select(table, ["Y", "died"], covariates=["g0", "g1"], groups=groups, rng=0)
+    assert select(table.to_csv(), *options).output == f"{expected}\n"
+
+
+def test_json_holds_the_guarantee_and_a_command_that_repeats_the_run(select, tmp_path):
+    out, page = tmp_path / "found.json", tmp_path / "found.html"
+    first = select(CLEAN, "--pfer", 2, "--fixed-x", "--drop", "g1", "--out", out, "--report", page)
+    saved = json.loads(out.read_text())
+    assert (saved["format"], saved["guarantee"]["level"], len(saved["rows"])) == (1, 2, 7)
+    assert [row["feature"] for row in saved["rows"] if row["selected"]] == saved["names"] != []
+    assert knockwise(*shlex.split(saved["command"])[1:]).output == first.output
+    assert html.escape(saved["command"]) in page.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--fdr", "ten"),
+        ("--nonsense",),
+        ("--out", "x.xlsx"),
+        ("--report", "x.csv"),
+        ("--groups", "x"),
+    ],
+    ids=str,
+)
+def test_a_bad_option_gets_one_line(select, options):
+    result = select(CLEAN, *options)
+    assert result.exit_code > 0
+    assert result.output.count("\n") == 1

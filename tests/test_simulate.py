@@ -258,3 +258,26 @@ def test_the_figure_shows_the_table():
     assert line.get_xdata().tolist() == [3, 6]
     assert line.get_ydata().tolist() == result.table.power[[3, 1]].tolist()
     assert [text.get_text() for text in figure.legends[0].texts] == [r"a\$", "_b"]
+
+
+def test_a_fingerprint_sees_inside_classes_and_modules():
+    def method(private=1, shared=1, helper=lambda self: 1, imported=len):
+        class Method:
+            k, help = shared, helper
+
+            def __init__(self):
+                self._k = private
+
+        module = type(sys)("mine")
+        module.pick = imported
+        return Method(), lambda X, y: module.pick(X)
+
+    changed = [method(2), method(shared=2), method(helper=lambda self: 2), method(imported=max)]
+    assert fingerprint(method()) == fingerprint(method()) not in map(fingerprint, changed)
+
+
+def test_power_counts_the_candidates_and_functions_get_their_own_labels():
+    families = [lambda eta, rng: eta + rng.standard_normal(120), lambda eta, rng: -eta]
+    table = run(family=families, amplitude=30, candidates=list(range(10)), trials=3).table
+    assert table.power.tolist() == [1, 1]
+    assert table.family.is_unique

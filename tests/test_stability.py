@@ -68,3 +68,11 @@ def test_settings_without_a_bound_are_refused(options, message):
     data = regression()
     with pytest.raises(ValueError, match=message):
         kw.stability_selection(data.X, data.y, **options)
+
+
+def test_a_text_column_with_many_levels_is_picked_no_more_often_than_a_number():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.standard_normal((400, 45))).add_prefix("x")
+    X = X.assign(**{f"c{j}": rng.choice([f"level {k}" for k in range(30)], 400) for j in range(5)})
+    options = {"signals": 0, "amplitude": 0, "trials": 20, "rng": 1, "threads": 1}
+    assert kw.simulate(X, methods=kw.stability_selection, **options).table.pfer[0] < 0.7

@@ -17,7 +17,6 @@ from joblib import Parallel, delayed
 
 import knockwise as kw
 from knockwise._rules import choose_rule
-from knockwise._tables import read_table
 
 RULES: dict[str, dict[str, Any]] = {
     "PFER 1": {"pfer": 1},
@@ -120,7 +119,7 @@ def settings(table: Path | None) -> Iterator[tuple[str, Setting]]:
                 setting = Setting(n, covariance, amplitude=8, knockoffs=knockoffs)
                 yield f"{name}, n {n}, {knockoffs}", setting
     if table is not None:
-        X = read_table(table, "Y").drop(columns="Y").to_numpy(float)
+        X = kw.read_table(table, "Y").drop(columns="Y").to_numpy(float)
         real = Setting(X=(X - X.mean(axis=0)) / X.std(axis=0), knockoffs="estimated")
         yield f"{table.name}, planted signals", real
 

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._arguments import finite_array, listing, probability
+from . import _panels
+from ._arguments import choice, finite_array, listing, probability
 from ._columns import default_names, is_pandas
+from ._figures import new_figure
 from ._filters import knockoff_filter
+from ._page import Content, Result
 from ._runtime import seed_of
-from ._side_info import for_statistics
+from ._side_info import Variable, for_statistics
 from ._sign_models import MODELS, examine
 from ._text import wrap
 from ._types import Floats, Positions, Rng
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 
 def adaptive_filter(
@@ -53,11 +57,13 @@ def adaptive_filter(
     names = list(W.index) if named else default_names(len(w))
     side = for_statistics(side_info, names)
     steps, effect = examine(w, side.variables, model, seed_of(rng))
-    return AdaptiveSelection(w.copy(), steps.astype(np.intp), effect, level, names, side.notes)
+    return AdaptiveSelection(
+        w.copy(), steps.astype(np.intp), effect, level, names, side.notes, side.variables
+    )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class AdaptiveSelection:
+class AdaptiveSelection(Result):
     """The result of `adaptive_filter`."""
 
     W: Floats
@@ -69,6 +75,7 @@ class AdaptiveSelection:
     fdr: float
     feature_names: list[Hashable]
     notes: list[str]
+    _side: list[Variable]
 
     def _filtered(self) -> Positions:
         return knockoff_filter(np.sign(self.W) * self.steps, fdr=self.fdr)
@@ -114,8 +121,28 @@ class AdaptiveSelection:
         columns = {"selected": selected, "W": self.W, "step": self.steps, "effect": self.effect}
         return pd.DataFrame({"feature": self.feature_names, **columns})
 
+    def plot(self, kind: str | None = None) -> Figure:
+        """The learnt effect of the side information, or with `kind="W"` the statistics."""
+        selected = np.isin(np.arange(len(self.W)), self.selected)
+        kinds = ["side_info", "W"] if self._side and not np.isnan(self.effect).all() else ["W"]
+        if choice("kind", kind or kinds[0], kinds) == "side_info":
+            return _panels.side_effects(self._side, self.effect, selected, "Learnt effect")
+        figure = new_figure(6, 3)
+        _panels.statistics(figure.subplots(), self.W, selected, self._headline())
+        return figure
+
+    def _headline(self) -> str:
+        return f"Selected {len(self.selected)} of {len(self.W)} features at FDR {self.fdr:g}"
+
+    def _content(self) -> Content:
+        table = self.to_frame().query("selected").drop(columns="selected")
+        lead = [self.reason] if self.reason else []
+        return Content(self._headline(), lead, table, {"Notes": self.notes})
+
+    def _figures(self) -> Iterator[tuple[str, str, Figure]]:
+        yield "Evidence", "Selected features are orange.", self.plot()
+
     def __repr__(self) -> str:
         names = self.names
-        head = f"Selected {len(names)} of {len(self.W)} features at FDR {self.fdr:g}"
-        body = f": {listing(names, 20)}." if names else f". {self.reason}"
-        return "\n".join(map(wrap, [head + body, *(f"Note: {note}" for note in self.notes)]))
+        head = self._headline() + (f": {listing(names, 20)}." if names else f". {self.reason}")
+        return "\n".join(map(wrap, [head, *(f"Note: {note}" for note in self.notes)]))

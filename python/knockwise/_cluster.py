@@ -1,4 +1,4 @@
-"""Spreading a run's draws over a Dask cluster, through joblib."""
+"""Spreading a run's draws over processes or a Dask cluster, through joblib."""
 
 import pickle
 import sys
@@ -28,9 +28,15 @@ class Share:
     threads: int
 
 
-def over_draws(job: Callable[[Share], Sequence[NDArray[Any]]], share: Share) -> list[NDArray[Any]]:
-    """The job's arrays, which have a row for each draw: from the cluster, if one is in use."""
-    if not (slots := _cluster_slots()):
+def over_draws(
+    job: Callable[[Share], Sequence[NDArray[Any]]], share: Share, processes: bool = False
+) -> list[NDArray[Any]]:
+    """The job's arrays, which have a row for each draw: from the cluster, if one is in use.
+
+    Otherwise a job that can't use threads may ask for as many `processes`.
+    """
+    local = 4 * share.threads if processes and min(share.threads, share.stop) > 1 else 0
+    if not (slots := _cluster_slots() or local):
         return [np.ascontiguousarray(array) for array in job(share)]
     from joblib import Parallel, delayed
 
@@ -42,7 +48,9 @@ def over_draws(job: Callable[[Share], Sequence[NDArray[Any]]], share: Share) -> 
         for part in parts
     ]
     found = []
-    results = Parallel(-1, return_as="generator", batch_size=1)(map(delayed(job), shares))
+    results = Parallel(share.threads, return_as="generator", batch_size=1)(
+        map(delayed(job), shares)
+    )
     for arrays, part in zip(results, shares, strict=True):
         found.append(arrays)
         share.report(part.stop)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import numpy as np
 
 from ._arguments import listing
 from ._calls import Calls
+from ._runtime import require_memory
 from ._types import Floats, Mask, Positions
 
 if TYPE_CHECKING:
@@ -18,6 +20,9 @@ if TYPE_CHECKING:
 
 # Digits with the marks of currencies, percentages, units and other countries' separators.
 _NUMBER_LIKE = re.compile(r"[^\w]*\d[\d\W]*([eE][-+]?\d+)?|[-+]?\d*\.\d+ ?[^\d]+")
+_ID_NAME = re.compile(
+    r"(?i:(.*[ _.-]|sample|patient|subject|i)?id|index|row|Unnamed: 0|\.\.\.1)|.*[a-z]I[Dd]"
+)
 _DATE_LIKE = re.compile(r"\d+[-/:.]\d+[-/:.]\d+.*")
 
 
@@ -29,7 +34,7 @@ class Columns:
     #: For each column, its feature's position in `names`.
     feature: Positions
     names: list[Hashable]
-    #: The features that hold text, and those among them that only label the rows.
+    #: The features that hold text, and the features that only label the rows.
     categorical: list[int]
     identifiers: list[int]
     #: Packed calls take the place of `values`, which then has no columns.
@@ -54,7 +59,16 @@ def by_name(values: Any, names: Sequence[Hashable], argument: str) -> Any:
 
 
 def native(data: Any) -> Any:
-    """Records with named fields become a data frame."""
+    """A pandas or NumPy object in place of a polars, Arrow, sparse or structured one."""
+    if is_pandas(data):
+        return data
+    if hasattr(data, "collect_schema") and hasattr(data, "lazy"):
+        data = data.lazy().collect()
+    if hasattr(data, "to_pandas"):
+        return data.to_pandas()
+    if hasattr(data, "toarray"):
+        require_memory(16 * math.prod(data.shape), f"a dense copy of shape {data.shape}")
+        return data.toarray()
     if getattr(getattr(data, "dtype", None), "names", None):
         import pandas as pd
 
@@ -68,20 +82,17 @@ def as_table(data: Any, what: str, row: str = "sample") -> Any:
         return data
     if is_pandas(data := native(data)):
         return data.to_frame() if data.ndim == 1 else data
-    if hasattr(data, "toarray"):
-        data = data.toarray()
     try:
         array = unmasked(data)
     except ValueError:
         raise ValueError(f"the rows of {what} differ in length") from None
     if array.ndim != 2:
         raise ValueError(f"{what} must have a row for each {row}, not the shape {array.shape}")
-    if array.dtype.kind in "biuf" and not hasattr(data, "columns"):
+    if array.dtype.kind in "biuf":
         return array
     import pandas as pd
 
-    names = getattr(data, "columns", None) or default_names(array.shape[1])
-    return pd.DataFrame(array, columns=names)
+    return pd.DataFrame(array, columns=default_names(array.shape[1]))
 
 
 def unmasked(data: Any) -> np.ndarray[Any, Any]:
@@ -108,7 +119,10 @@ def numeric_columns(
     blocks: dict[int, Floats] = {}
     categorical, identifiers = [], []
     for j, dtype in enumerate(table.dtypes if framed else ()):
-        if dtype.kind not in "biuf":
+        if not missing and _numbers_the_rows(table, j, names[j]):
+            blocks[j] = np.zeros((len(table), 1))
+            identifiers.append(j)
+        elif dtype.kind not in "biuf":
             values, levels = decode(table.iloc[:, j], f"column {names[j]!r} of {what}")
             blocks[j] = values[:, None]
             if levels is not None and (missing or not np.isnan(values).any()):
@@ -117,6 +131,7 @@ def numeric_columns(
                     identifiers.append(j)
                 shown = 1 if j in identifiers else len(levels)
                 # A column of zeros stands in for a feature with nothing to test.
+                require_memory(9 * shown * len(values), f"the levels of column {names[j]!r}")
                 blocks[j] = 1.0 * (blocks[j] == (np.arange(1, shown) if shown > 1 else -1))
 
     feature = np.repeat(
@@ -134,6 +149,14 @@ def numeric_columns(
             "drop or fill in such values first"
         )
     return Columns(values, feature, names, categorical, identifiers)
+
+
+def _numbers_the_rows(frame: pd.DataFrame, j: int, name: Hashable) -> bool:
+    """In a table that is sorted by y, such a column would be selected."""
+    if not _ID_NAME.fullmatch(str(name)):
+        return False
+    column = frame.iloc[:, j]
+    return column.dtype.kind in "iuf" and column.is_unique and bool((column % 1 == 0).all())
 
 
 def packed_columns(calls: Calls) -> Columns:

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import astuple
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._arguments import choice, probability
+from . import _panels
+from ._arguments import choice, probability, whole_number
 from ._leave_out import UNCONVERGED, LeaveOneOutTest, run_test
 from ._linalg import product
+from ._page import Content, Result, call_text
 from ._regression import Regression, critical_value, two_sided
 from ._text import wrap
 from ._types import Floats, Positions
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 METHODS = ("dof", "loo", "classical")
 _COVERAGE = {
@@ -59,10 +63,14 @@ def debiased_lasso(
     """
     choice("method", method, METHODS)
     regression = Regression(X, y, covariance, penalty, covariates, coordinates, intercept, threads)
-    return DebiasedLasso(regression, method)
+    given = {"covariance": covariance, "penalty": penalty, "method": method}
+    given |= {"coordinates": coordinates, "covariates": covariates, "intercept": intercept}
+    return DebiasedLasso(
+        regression, method, call_text("kw.debiased_lasso(X, y, {})", given, debiased_lasso)
+    )
 
 
-class DebiasedLasso:
+class DebiasedLasso(Result):
     """The result of `debiased_lasso`, in the data's units. Print it to read it.
 
     Attributes
@@ -82,8 +90,10 @@ class DebiasedLasso:
         What the intervals rest on, and what was done to the data.
     """
 
-    def __init__(self, regression: Regression, method: str) -> None:
-        self._regression, self._fit = regression, regression.fit()
+    def __init__(self, regression: Regression, method: str, call: str) -> None:
+        self._regression, self._fit, self._call = regression, regression.fit(), call
+        #: Of the intervals in the HTML forms.
+        self._level = 0.95
         report, moments, coef = regression.report, regression.moments, self._fit.coef
         slope = moments.linear - product(moments.gram, coef, regression.threads)
         mean_square = max(1 - np.sum(coef * (moments.linear + slope)), np.finfo(float).eps)
@@ -150,8 +160,7 @@ class DebiasedLasso:
 
     def summary(self, rows: int | None = 20, level: float = 0.95) -> str:
         """The printed form, with this many features of least p-value. None shows all."""
-        order = np.argsort(-np.abs(self.coef / self.stderr), kind="stable")
-        order, ends = order[: np.count_nonzero(~np.isnan(self.coef))], self.conf_int(level)
+        order, ends = self._ranking(), self.conf_int(level)
         width = max([len("feature"), *(len(str(self.names[j])) for j in order[:rows])])
         titles = "coef", "stderr", "lower", "upper", "p-value"
         lines = [f"  {'feature':<{width}}" + "".join(f"{title:>11}" for title in titles)]
@@ -162,17 +171,35 @@ class DebiasedLasso:
             lines.append(f"  {self.names[j]!s:<{width}}{cells}{self.pvalues[j]:>11.2g}")
         if rows is not None and len(order) > rows:
             lines.append(f"  ... and {len(order) - rows} more")
-        head = (
-            f"Debiased Lasso ({self.method}) with {100 * level:g}% intervals: "
-            f"{self._regression.rows} rows, {len(self.names)} features.\n"
-            f"Penalty {self.penalty:.3g}, {self.df} nonzero, "
-            f"tau {self.tau:.3g}, zeta {self.zeta:.3g}."
-        )
-        caveat = (
-            f"{_COVERAGE[self.method]} This assumes that {self.assumption}. "
-            "The p-values aren't adjusted for testing many features."
-        )
+        head, fit, caveat = self._words(level)
         notes = [wrap(f"Note: {note}") for note in self.notes]
-        return "\n\n".join([head, "\n".join(lines), wrap(caveat), *notes])
+        return "\n\n".join([f"{head}.\n{fit}", "\n".join(lines), wrap(caveat), *notes])
 
     __repr__ = summary
+
+    def plot(self, level: float = 0.95, rows: int = _panels.NAMED) -> Figure:
+        """A forest plot of the features of least p-value. It needs the extra `plot`."""
+        shown = self._ranking()[: whole_number("rows", rows, most=200)]
+        return _panels.forest(self.names, shown, self.coef, self.conf_int(level), level)
+
+    def _ranking(self) -> Positions:
+        order = np.argsort(-np.abs(self.coef / self.stderr), kind="stable")
+        return order[: np.count_nonzero(~np.isnan(self.coef))]
+
+    def _words(self, level: float) -> tuple[str, str, str]:
+        return (
+            f"Debiased Lasso ({self.method}) with {100 * level:g}% intervals: "
+            f"{self._regression.rows} rows, {len(self.names)} features",
+            f"Penalty {self.penalty:.3g}, {self.df} nonzero, "
+            f"tau {self.tau:.3g}, zeta {self.zeta:.3g}.",
+            f"{_COVERAGE[self.method]} This assumes that {self.assumption}. "
+            "The p-values aren't adjusted for testing many features.",
+        )
+
+    def _content(self) -> Content:
+        head, fit, caveat = self._words(self._level)
+        table = self.to_frame(self._level).iloc[self._ranking(), :-1]
+        return Content(head, [fit], table, {"Guarantee": [caveat], "Notes": self.notes})
+
+    def _figures(self) -> Iterator[tuple[str, str, Figure]]:
+        yield "Intervals", "Those that leave out 0 are orange.", self.plot(self._level)

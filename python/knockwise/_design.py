@@ -9,6 +9,7 @@ import numpy as np
 from . import _core
 from ._arguments import listing
 from ._groups import Grouping, candidate_mask, first_labels, group_labels, number_groups
+from ._linkage import clusters, least_correlation
 from ._problem import Features
 from ._response import LEAST_ROWS
 from ._runtime import require_memory
@@ -83,7 +84,9 @@ def build_design(
             links.append(sorted({*partners, int(feature[column - start])}))
         elif column >= start:
             informative[column - start] = False
-    group = number_groups(labels, links)
+    least = least_correlation(groups)
+    alike = [] if least is None else clusters(columns[:, start:], least, threads)
+    group = number_groups(labels, [*links, *(feature[own].tolist() for own in alike)])
     is_candidate = np.isin(group, group[wanted])
     varies = np.bincount(feature, informative) > 0
 
@@ -105,7 +108,7 @@ def build_design(
         tested=tested,
         group=group,
         testable=is_candidate & varies,
-        labels=None if groups is None else first_labels(labels, group),
+        labels=first_labels(groups, labels, group),
         layout=Layout(
             kept, features.column_names(), mean, scale, dependent, start, features.passed_order()
         ),

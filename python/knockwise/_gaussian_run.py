@@ -11,15 +11,12 @@ from . import _core
 from ._arguments import listing
 from ._basis import Basis
 from ._cluster import Share, over_draws
-from ._guarantee import Premise
+from ._guarantee import NEAR_COPY, Premise
 from ._knockoffs import Draws, KnockoffModel, Law
 from ._problem import Features
 from ._response import Response, with_light_tails
 from ._statistics import Run, Statistics
 from ._types import Floats
-
-#: A knockoff whose correlation with its original is within this of 1 can hardly lose to it.
-_NEAR_COPY = 0.02
 
 
 class GaussianRun(Run):
@@ -83,15 +80,19 @@ class GaussianRun(Run):
         law, text = self._law, self._law.covariance.assumption
         if law.fixed_x and self.response.family == "gaussian" and not custom:
             text = f"y is linear in X with independent Gaussian noise, or if {text}"
-        return Premise(text, law.covariance.exact, notes=(*law.notes, *self._near_copies()))
+        sizes = self._design.sizes
+        s = np.concatenate([block.diagonal() for block in law.blocks])
+        # A group has power if any of its members has.
+        likeness = 1 - np.repeat(np.maximum.reduceat(s, np.cumsum(sizes) - sizes), sizes)
+        notes = *law.notes, *self._near_copies(likeness)
+        return Premise(text, law.covariance.exact, None, notes, likeness)
 
-    def _near_copies(self) -> list[str]:
-        s = np.concatenate([np.full(len(x), x.diagonal().max()) for x in self._law.blocks])
-        names = self._design.names[-len(s) :]
-        hidden = listing(dict.fromkeys(names[j] for j in np.flatnonzero(s < _NEAR_COPY)))
+    def _near_copies(self, likeness: Floats) -> list[str]:
+        names = self._design.names[-len(likeness) :]
+        hidden = listing(dict.fromkeys(names[j] for j in np.flatnonzero(likeness > NEAR_COPY)))
         note = (
-            f"Other columns nearly determine {hidden}. An effect of theirs can't be pinned on one "
-            "column, and it also costs the other features power: test them as groups."
+            f"Other columns nearly determine {hidden}, which leaves these with little power: an "
+            "effect can't be pinned on one of them. groups='auto' tests near-copies together."
         )
         return [note] if hidden else []
 

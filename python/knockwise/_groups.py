@@ -9,6 +9,7 @@ import numpy as np
 
 from ._arguments import listing
 from ._columns import by_name, is_pandas
+from ._linkage import connected, least_correlation
 from ._problem import Features
 from ._types import Mask, Positions
 
@@ -31,10 +32,14 @@ class Grouping:
         return int(self.group.max()) + 1
 
 
+def are_labels(groups: Any) -> bool:
+    return groups is not None and least_correlation(groups) is None
+
+
 def group_labels(groups: Any, features: Features) -> list[Hashable]:
     """A label for each feature."""
     names = features.x.names
-    if groups is None:
+    if not are_labels(groups):
         return list(range(len(names)))
     groups = by_name(groups, names, "groups")
     if isinstance(groups, Mapping):
@@ -86,13 +91,16 @@ def number_groups(labels: list[Hashable], links: list[list[int]]) -> Positions:
     """Each feature's group, numbered by first member. The features of a link share a group."""
     numbers: dict[Hashable, int] = {}
     group = np.array([numbers.setdefault(label, len(numbers)) for label in labels])
-    for link in links:
-        group[np.isin(group, group[link])] = group[link].min()
-    return np.unique(group, return_inverse=True)[1] if links else group
+    if not links:
+        return group
+    firsts = [link[0] for link in links for _ in link]
+    return connected(len(numbers), group[firsts], group[np.concatenate(links)]).take(group)
 
 
-def first_labels(labels: list[Hashable], group: Positions) -> list[Hashable]:
-    """Each group's label, which is that of its first member."""
+def first_labels(groups: Any, labels: list[Hashable], group: Positions) -> list[Hashable] | None:
+    """Each group's label, which is that of its first member, if `groups` gave any."""
+    if not are_labels(groups):
+        return None
     return [labels[j] for j in np.unique(group, return_index=True)[1]]
 
 

@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass
 
+from ._types import Floats
+
+#: A column that is more correlated with its knockoff can hardly beat it.
+NEAR_COPY = 0.95
+
 
 @dataclass(frozen=True)
 class Check:
@@ -19,6 +24,8 @@ class Premise:
     exact: bool
     check: Check | None = None
     notes: tuple[str, ...] = ()
+    #: Tested columns' correlations with their knockoffs.
+    likeness: Floats | None = None
 
 
 @dataclass(frozen=True)

@@ -174,7 +174,8 @@ class KnockoffModel(ABC):
         return np.diag(self.S_).copy()
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}(method={self.method!r})"
+        given = [f"{x}={x}" for x in ("covariance", "mean") if getattr(self, x, None) is not None]
+        return f"{type(self).__name__}({', '.join([*given, f'method={self.method!r}'])})"
 
 
 class GaussianKnockoffs(KnockoffModel):

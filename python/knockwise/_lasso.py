@@ -1,17 +1,22 @@
 """The Lasso path."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _panels
 from ._arguments import finite_array
 from ._problem import read_problem
 from ._runtime import thread_count
 from ._types import Floats, Mask
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _DEFAULT_SHARES = np.geomspace(1, 0.01, 100)
 
@@ -33,6 +38,12 @@ class LassoPath:
     family: str
     classes: tuple[str, ...]
     notes: list[str]
+
+    def plot(self) -> Figure:
+        """The paths of the 100 largest coefficients. It needs the extra `plot`."""
+        coef = self.coef.reshape(len(self.penalties), -1)
+        largest = np.argsort(-np.abs(coef).max(axis=0), kind="stable")[:100]
+        return _panels.curves(self.penalties, {"Coefficient": coef[:, largest]}, None)
 
 
 def lasso_path(

@@ -8,7 +8,7 @@ import numpy as np
 
 from ._arguments import listing
 from ._calls import Calls
-from ._columns import Columns, as_table, is_pandas, numeric_columns, packed_columns
+from ._columns import Columns, as_table, is_pandas, native, numeric_columns, packed_columns
 from ._response import Response, read_response
 from ._types import Floats, Mask, Positions
 
@@ -63,7 +63,7 @@ def read_problem(
 
     With `missing`, X may hold NaN. For `guess`, see `read_response`.
     """
-    table = as_table(X, "X")
+    table, y = as_table(X, "X"), native(y)
     target = []
     if isinstance(y, str) or (isinstance(y, list | tuple) and len(y) == 2 and _are_names(y, table)):
         target = [_position(table, name, "y") for name in ([y] if isinstance(y, str) else y)]
@@ -89,7 +89,7 @@ def read_features(
     table = as_table(X, "X")
     width, others = table.shape[1], list(target or [])
     named: list[int] = []
-    given = [covariates] if isinstance(covariates, str) else covariates
+    given = [covariates] if isinstance(covariates, str) else native(covariates)
     if given is None or (isinstance(given, list | tuple) and not given):
         given = np.empty((len(table), 0))
     elif _are_names(given, table):
@@ -106,6 +106,9 @@ def read_features(
     _require_same_order(table, given, "covariates")
 
     positions = np.delete(np.arange(width), others)
+    if is_pandas(table) and not table.columns.is_unique:
+        repeated = listing(table.columns[table.columns.duplicated()].unique())
+        raise ValueError(f"X has more than one column named {repeated}")
     if len(positions) == 0:
         raise ValueError("X has no columns to test")
     x = numeric_columns(table.iloc[:, positions] if others else table, "X", rows, missing)

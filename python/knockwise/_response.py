@@ -166,9 +166,8 @@ def with_light_tails(response: Response, covariates: Floats) -> tuple[Response, 
 
 def _columns(y: Any, rows: int) -> list[tuple[Floats, list[Any] | None]]:
     """One, or two for survival: numbers, or codes with their levels."""
-    y = native(y)
     if isinstance(y, tuple) and len(y) == 2 and np.ndim(y[0]) == 1:
-        return _columns(y[0], rows) + _columns(y[1], rows)
+        return _columns(native(y[0]), rows) + _columns(native(y[1]), rows)
     y = y if is_pandas(y) else unmasked(y)
     if y.shape not in ((rows,), (rows, 1), (rows, 2)):
         raise ValueError(f"y must have one value for each of X's {rows} rows, not shape {y.shape}")

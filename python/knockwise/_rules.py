@@ -36,6 +36,10 @@ class FrequencyRule:
     def draws(self) -> int:
         return self.plan.draws
 
+    def picks(self, w: Floats) -> list[int]:
+        """Of the first draw."""
+        return _core.v_knockoffs(w, self.plan.v_of_draws[0])
+
     def apply(self, W: Floats) -> Outcome:
         counts = np.zeros(W.shape[1], int)
         for w, v in zip(W, self.plan.v_of_draws, strict=True):
@@ -80,6 +84,10 @@ class EValueRule:
         if self.draws == 1:
             return self.alpha, self.alpha
         return (self.alpha, 2 * self.alpha) if self.majority else (self.alpha / 2, self.alpha)
+
+    def picks(self, w: Floats) -> list[int]:
+        """Of one draw."""
+        return _core.e_value_stop(w, self.levels[0].numerator, self.levels[0].denominator)[0]
 
     def apply(self, W: Floats) -> Outcome:
         inner, outer = self.levels

@@ -6,7 +6,9 @@ from ._arguments import listing
 from ._cluster import Share
 from ._gaussian_run import GaussianRun
 from ._genetics.knockoffs import GenotypeRun, HMMKnockoffs
+from ._importance import Importance, is_estimator
 from ._knockoffs import GaussianKnockoffs, KnockoffModel
+from ._page import call_text
 from ._problem import read_problem
 from ._rules import choose_rule
 from ._runtime import progress_bar, seed_of, stream_key, thread_count
@@ -19,6 +21,13 @@ from ._types import Rng
 STATISTICS = ("auto", "spike_slab", "lasso", "lasso_cv", "lasso_entry")
 
 
+#: The options that decide the result, besides the seed.
+_REPEATED = (
+    *("pfer", "fdr", "fwer", "k", "knockoffs", "statistic", "family", "draws", "threshold"),
+    *("aggregate", "groups", "candidates", "covariates", "side_info"),
+)
+
+
 def select(
     X: Any,
     y: Any,
@@ -28,7 +37,7 @@ def select(
     fwer: float | None = None,
     k: int = 1,
     knockoffs: KnockoffModel | HMMKnockoffs | None = None,
-    statistic: str | Statistic = "auto",
+    statistic: Any = "auto",
     family: str = "auto",
     draws: int | None = None,
     threshold: float | None = None,
@@ -46,9 +55,11 @@ def select(
     Parameters
     ----------
     X
-        An array or data frame with a row for each sample. A text column is tested as one feature.
+        An array, sparse matrix or data frame with a row for each sample. A text column is tested as
+        one feature.
     y
-        Continuous or with two classes, or the name of a column of X. Rows without a y are dropped.
+        Amounts, counts, classes, or two columns of survival times and events; or their names in X.
+        Rows without a y are dropped.
     pfer, fdr, fwer, k
         One error rate: the expected number of false selections, their expected share, or the chance
         of `k` or more. With none given, `pfer=1`.
@@ -56,19 +67,21 @@ def select(
         `GaussianKnockoffs()`, the default, `FixedXKnockoffs()`, or `HMMKnockoffs()` for genotypes.
         Only its settings are read.
     statistic
-        "spike_slab", "lasso", or a function `f(X, Xk, y)` that returns a value for each column or
-        each group, large where the column of X beats that of Xk. "auto" is "spike_slab", but
-        "lasso" for genotypes, and for a binary y without side information.
+        "spike_slab", "lasso", "lasso_cv", "lasso_entry", a scikit-learn estimator, an `Importance`,
+        or a function `f(X, Xk, y)` that returns a value for each column or each group, large where
+        the column of X beats that of Xk. "auto" is "spike_slab" for a continuous y, and for counts
+        or two classes with side information. Otherwise, and for genotypes, it is "lasso".
     family
-        "gaussian", "binomial", or "auto": binomial if y has two values.
+        "gaussian", "binomial", "poisson", "multinomial", "cox", or "auto" to go by y's values.
     draws, threshold
         The number of knockoff draws, and the share of them that must pick a feature. By default
         they follow from the error rate. `draws=1` gives plain knockoffs.
     aggregate
         For `fdr`: "e_values", or "majority", which finds more but proves only twice the level.
     groups
-        A label for each column, or a mapping from column names. Groups are selected whole, and the
-        error rate counts groups.
+        A label for each column, or a mapping from column names. "auto" clusters the columns whose
+        mean correlation is 0.7 or more, and a number sets that level. Groups are selected whole,
+        and the error rate counts groups.
     candidates
         Positions, names or a mask. Only these columns' groups are tested, given all the others.
         They must have been chosen without this y.
@@ -84,7 +97,9 @@ def select(
     progress
         Whether to show a progress bar. By default only on a terminal.
     """
+    given = {name: value for name, value in locals().items() if name in _REPEATED}
     model = check_choices(knockoffs, statistic)
+    statistic = Importance(statistic) if is_estimator(statistic) else statistic
     rule = choose_rule(
         pfer=pfer,
         fdr=fdr,
@@ -120,6 +135,7 @@ def select(
         W=found.W,
         ranked=found.ranked,
         prior=None if side_info is None else found.prior,
+        side=side.variables,
         names=features.x.names,
         positions=features.positions,
         group=grouping.group,
@@ -134,6 +150,7 @@ def select(
         premise=premise,
         seed=seed,
         notes=[*notes, *grouping.notes, *side.notes, *premise.notes, *found.notes],
+        call=call_text("kw.select(X, y, {})", given | {"rng": seed}, select),
     )
     return Selection(evidence, rule)
 
@@ -145,10 +162,14 @@ def check_choices(knockoffs: Any, statistic: Any) -> KnockoffModel | HMMKnockoff
         known = "GaussianKnockoffs(), FixedXKnockoffs() or HMMKnockoffs()"
         raise ValueError(f"knockoffs must be {known}, not {model!r}")
     if isinstance(model, HMMKnockoffs) and statistic == "spike_slab":
-        raise ValueError("with HMMKnockoffs, statistic must be 'lasso' or f(X, Xk, y)")
-    if not callable(statistic) and statistic not in STATISTICS:
+        raise ValueError("with HMMKnockoffs, statistic can't be 'spike_slab'; use 'lasso'")
+    if not (callable(statistic) or is_estimator(statistic) or statistic in STATISTICS):
         names = listing(map(repr, STATISTICS))
-        raise ValueError(f"statistic must be {names} or f(X, Xk, y), not {statistic!r}")
+        raise ValueError(
+            f"statistic must be {names}, an estimator or f(X, Xk, y), not {statistic!r}"
+        )
+    if isinstance(statistic, type):
+        raise ValueError(f"statistic must be an instance: {statistic.__name__}(), with brackets")
     return model
 
 

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._arguments import whole_number
+from . import _selection_views as views
+from ._arguments import choice, whole_number
 from ._explain import why_empty
 from ._groups import members
-from ._guarantee import Premise
+from ._guarantee import NEAR_COPY, Premise
+from ._page import Content, Result, call_text
 from ._rules import FrequencyRule, Rule, choose_rule
-from ._text import wrap
+from ._side_info import Variable
 from ._types import Floats, Mask, Positions
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 _SHOWN = 40
 
@@ -31,6 +34,8 @@ class Evidence:
     ranked: Floats
     #: For each group, if there was side information.
     prior: Floats | None
+    #: For each tested group.
+    side: list[Variable]
     #: For each feature.
     names: list[Hashable]
     positions: Positions
@@ -48,9 +53,10 @@ class Evidence:
     premise: Premise
     seed: int
     notes: list[str]
+    call: str
 
 
-class Selection:
+class Selection(Result):
     """The selected features, with the evidence for them and the guarantee. Print it to read it.
 
     Attributes
@@ -98,7 +104,7 @@ class Selection:
         unit = "group" if self._grouped else "feature"
         self.guarantee = rule.guarantee(unit, evidence.premise)
         self.notes, self.family, self.seed = evidence.notes, evidence.family, evidence.seed
-        self.draws, self.prior = rule.draws, evidence.prior
+        self.draws, self.prior, self._call = rule.draws, evidence.prior, evidence.call
         self.threshold = rule.plan.threshold if isinstance(rule, FrequencyRule) else None
 
     @property
@@ -107,7 +113,16 @@ class Selection:
 
     @property
     def reason(self) -> str | None:
-        return None if self.names else why_empty(self._rule, self._evidence.ranked)
+        if self.names:
+            return None
+        reason, likeness = (
+            why_empty(self._rule, self._evidence.ranked),
+            self._evidence.premise.likeness,
+        )
+        if likeness is not None and (hidden := np.mean(likeness > NEAR_COPY)) >= 0.01:
+            reason += f" Near-copies leave {hidden:.0%} of the columns with little power; "
+            reason += "larger groups, or groups='auto', may find them."
+        return reason
 
     def at(
         self,
@@ -126,18 +141,12 @@ class Selection:
         """
         evidence = self._evidence
         count = self.draws if draws is None else whole_number("draws", draws, most=self.draws)
-        rule = choose_rule(
-            pfer=pfer,
-            fdr=fdr,
-            fwer=fwer,
-            k=k,
-            draws=count,
-            threshold=threshold,
-            aggregate=aggregate,
-            method=evidence.method,
-        )
-        first = replace(evidence, W=evidence.W[:count], ranked=evidence.ranked[:count])
-        return Selection(first, rule)
+        options: dict[str, Any] = {"pfer": pfer, "fdr": fdr, "fwer": fwer, "k": k}
+        options |= {"threshold": threshold, "aggregate": aggregate}
+        rule = choose_rule(**options, draws=count, method=evidence.method)
+        call = evidence.call + call_text(".at({})", options | {"draws": draws}, Selection.at)
+        W, ranked = evidence.W[:count], evidence.ranked[:count]
+        return Selection(replace(evidence, W=W, ranked=ranked, call=call), rule)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each feature, in X's order. A group's figures are repeated for its members."""
@@ -161,42 +170,20 @@ class Selection:
 
     def summary(self, rows: int | None = _SHOWN) -> str:
         """The printed form, with at most this many selected features. None shows all."""
-        evidence, guarantee = self._evidence, self.guarantee
-        count = f"{len(self.names)} of {evidence.testable.sum()} features"
-        if self._grouped and self.names:
-            count += f" in {len(set(evidence.group[self._chosen]))} groups"
-        blocks = [
-            f"Selected {count} at {guarantee.rate} {guarantee.level:g}.\n{self._run()}",
-            self._table(rows) if self.names else wrap(f"Nothing was selected. {self.reason}"),
-            wrap(f"Guarantee: {guarantee}"),
-        ]
-        if self.notes:
-            blocks.append("\n".join(wrap(f"Note: {note}") for note in self.notes))
-        return "\n\n".join(blocks)
+        return views.summary(self, rows)
 
     __repr__ = summary
 
-    def _run(self) -> str:
-        evidence = self._evidence
-        run = f"{evidence.rows} rows, {evidence.response}, "
-        run += f"{self.draws} draw{'s' * (self.draws > 1)}, seed {self.seed}."
-        if self.threshold is not None and self.draws > 1:
-            run += f" A frequency of {self.threshold:.2f} selects."
-        return wrap(f"{run} {evidence.direction}")
+    def plot(self, kind: str | None = None) -> Figure:
+        """The selection frequencies, beside one draw's W and threshold. Needs the extra `plot`.
 
-    def _table(self, rows: int | None) -> str:
-        evidence, strength = self._evidence, self.W.mean(axis=0)
-        chosen = np.flatnonzero(self._chosen)
-        group = evidence.group[chosen]
-        chosen = chosen[np.lexsort((group, -strength[group], -self.frequency[group]))]
-        width = max(len("feature"), *(len(str(evidence.names[j])) for j in chosen[:rows]))
-        lines = [f"  {'feature':<{width}}  effect  frequency  mean W" + "  group" * self._grouped]
-        sizes = np.bincount(evidence.group)
-        for j in chosen[:rows]:
-            g, sign = evidence.group[j], "-.+"[int(evidence.signs[j]) + 1]
-            line = f"  {evidence.names[j]!s:<{width}}  {sign:^6}  {self.frequency[g]:9.2f}"
-            label = evidence.labels[g] if evidence.labels else g if sizes[g] > 1 else ""
-            lines.append(f"{line}  {strength[g]:6.3f}  {label if self._grouped else ''}".rstrip())
-        if rows is not None and len(chosen) > rows:
-            lines.append(f"  ... and {len(chosen) - rows} more: see .names or .to_frame()")
-        return "\n".join(lines)
+        `kind` draws one thing instead: "frequency", "W", "side_info" (its learnt effect), or
+        "knockoffs" (how like their originals they are).
+        """
+        return views.plot(self, kind and choice("kind", kind, views.KINDS))
+
+    def _content(self) -> Content:
+        return views.content(self)
+
+    def _figures(self) -> Iterable[tuple[str, str, Figure]]:
+        return views.figures(self)

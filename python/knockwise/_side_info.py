@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._arguments import listing
-from ._columns import as_table, decode, default_names, is_pandas
+from ._columns import as_table, decode, default_names, is_pandas, native
 from ._groups import Grouping
 from ._problem import Features
 from ._ranks import midranks
@@ -29,6 +29,11 @@ class Variable:
     #: Numbers, or whole codes of categories. NaN where it is unknown.
     values: Floats
     categorical: bool
+    name: Hashable = None
+    #: The categories' labels.
+    levels: tuple[str, ...] = ()
+    #: Whether the values are groups' mean scores, and no longer in the user's units.
+    is_averaged: bool = False
 
     def ranks(self) -> Floats:
         """Among the known values."""
@@ -58,7 +63,7 @@ class Variable:
             counts = np.bincount(group[known], minlength=len(values))
             sums = np.bincount(group[known], self.scores()[known], len(values))
             np.divide(sums, counts, out=values, where=counts > 0)
-        return replace(self, values=values)
+        return replace(self, values=values, is_averaged=not self.categorical)
 
 
 @dataclass(frozen=True)
@@ -108,7 +113,7 @@ def for_groups(given: Any, features: Features, grouping: Grouping) -> SideInfo:
 
 
 def _table(given: Any, names: Sequence[Hashable]) -> Any:
-    if isinstance(given, Mapping):
+    if isinstance(given := native(given), Mapping):
         import pandas as pd
 
         by_row = not set(given).isdisjoint(names) or not any(map(np.ndim, given.values()))
@@ -220,7 +225,7 @@ def _variable(column: pd.Series[Any]) -> Variable:
             f"{what} has another label in each row, and isn't the features' names: it holds "
             f"{listing(levels, 3)}. Drop or correct it"
         )
-    return Variable(values, levels is not None)
+    return Variable(values, levels is not None, column.name, tuple(map(str, levels or ())))
 
 
 def _informative(variables: list[Variable], notes: list[str]) -> SideInfo:

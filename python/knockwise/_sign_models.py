@@ -7,6 +7,7 @@ import numpy as np
 
 from . import _core
 from ._basis import Basis, assemble, linear_terms, smooth_terms
+from ._importance import seeded
 from ._side_info import Variable
 from ._types import Floats, Positions
 
@@ -45,8 +46,6 @@ def _inputs(variables: list[Variable]) -> Floats:
 
 
 def _classifier(model: Any, inputs: int, seed: int) -> Any:
-    from sklearn.base import clone
-
     if model == "forest":
         from sklearn.ensemble import ExtraTreesClassifier
 
@@ -59,11 +58,7 @@ def _classifier(model: Any, inputs: int, seed: int) -> Any:
         from sklearn.neural_network import MLPClassifier
 
         model = MLPClassifier((16,), solver="lbfgs", alpha=1.0, max_iter=60, warm_start=True)
-    model = clone(model)
-    unseeded = [
-        k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
-    ]
-    return model.set_params(**dict.fromkeys(unseeded, seed % 2**32))
+    return seeded(model, seed)
 
 
 def _classify(w: Floats, inputs: Floats, classifier: Any) -> tuple[Positions, Floats]:

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _panels
 from ._arguments import listing, positive, whole_number
 from ._cluster import Share
 from ._design import build_design
+from ._figures import new_figure
 from ._groups import members
 from ._guarantee import Guarantee
+from ._page import Content, Result
 from ._problem import read_problem
+from ._regression import critical_value
 from ._response import LEAST_ROWS
 from ._runtime import progress_bar, seed_of, stream_key, thread_count
 from ._text import wrap
@@ -24,6 +27,7 @@ from .bounds import MAX_DRAWS
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 _ASSUMPTION = "the Lasso picks all nulls equally often, and no more often than a random guess would"
 
@@ -83,7 +87,7 @@ def stability_selection(
     with progress_bar(subsamples, progress, "subsample") as report:
         share = Share(stream_key(seed), 0, subsamples, report, threads)
         counts[design.tested] = _core.stability_counts(
-            design, response, picks, bool(complementary), share
+            design, response, _weights(design.sizes, picks), picks, bool(complementary), share
         )
     bound = float(picks**2 / room)
     meaning = "the expected number of false selections"
@@ -104,8 +108,15 @@ def stability_selection(
     )
 
 
+def _weights(sizes: list[int], picks: int) -> Floats:
+    """A group enters with its first column. These penalties even out the nulls' chances."""
+    share = min(0.5, picks / len(sizes))
+    cuts = {size: critical_value((1 - share) ** (1 / size)) for size in {1, *sizes}}
+    return np.repeat([cuts[size] / cuts[1] for size in sizes], sizes)
+
+
 @dataclass(frozen=True, repr=False, eq=False)
-class StabilitySelection:
+class StabilitySelection(Result):
     """The result of `stability_selection`."""
 
     #: For each group, the share of halves that picked it. By default each feature is a group.
@@ -145,10 +156,29 @@ class StabilitySelection:
         named = {"feature": self.feature_names, **columns, "group": self._group}
         return pd.DataFrame(named, index=self._positions)
 
-    def __repr__(self) -> str:
-        names, level = self.names, self.guarantee.level
-        head = f"Selected {len(names)} of {len(self._group)} features at PFER {level:g}"
-        head += f": {listing(names, 20)}." if names else "."
+    def plot(self) -> Figure:
+        """The highest selection frequencies. It needs the extra `plot`."""
+        frequency, names = self.frequency[self._group], self.feature_names
+        figure = new_figure(6, _panels.height_for(len(names)))
+        bars = names, np.argsort(-frequency, kind="stable"), frequency, self._chosen
+        _panels.frequencies(figure.subplots(), *bars, self.threshold, "halves")
+        return figure
+
+    def _words(self) -> tuple[str, str]:
+        count, level = f"{len(self.names)} of {len(self._group)}", self.guarantee.level
         run = f"Each half picked {self.picks}, and a frequency of {self.threshold:g} selects."
-        lines = [head, f"{run} Seed {self.seed}.", f"Guarantee: {self.guarantee}"]
+        return f"Selected {count} features at PFER {level:g}", f"{run} Seed {self.seed}."
+
+    def _content(self) -> Content:
+        (head, run), table = self._words(), self.to_frame()[self._chosen][["feature", "frequency"]]
+        sections = {"Guarantee": [str(self.guarantee)], "Notes": self.notes}
+        return Content(head, [run], table.sort_values("frequency", ascending=False), sections)
+
+    def _figures(self) -> Iterator[tuple[str, str, Figure]]:
+        yield "Evidence", "How often the halves of the rows picked each feature.", self.plot()
+
+    def __repr__(self) -> str:
+        head, run = self._words()
+        head += f": {listing(self.names, 20)}." if self.names else "."
+        lines = [head, run, f"Guarantee: {self.guarantee}"]
         return "\n".join(map(wrap, lines + [f"Note: {note}" for note in self.notes]))

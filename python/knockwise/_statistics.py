@@ -15,6 +15,7 @@ from ._cluster import Share, over_draws, unreported
 from ._columns import by_name
 from ._groups import Grouping
 from ._guarantee import Premise
+from ._importance import Importance
 from ._problem import Features
 from ._response import Response
 from ._types import Floats, Mask, Positions
@@ -80,7 +81,10 @@ class Run(ABC):
         # W holds no directions, so they come from a few draws of the Lasso.
         few = replace(share, stop=min(share.stop, 3), report=unreported)
         found = self.lasso("lasso", few)
-        (W,) = over_draws(partial(self._custom_draws, statistic), share)
+        # A user's function stays in this process, where its side effects are expected.
+        if apart := isinstance(statistic, Importance):
+            statistic = partial(statistic, covariates=self.features.covariates.values)
+        (W,) = over_draws(partial(self._custom_draws, statistic), share, apart)
         return replace(found, W=W, ranked=W, notes=[])
 
     def _custom_draws(self, statistic: Statistic, share: Share) -> list[Floats]:

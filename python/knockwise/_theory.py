@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from . import _core
+from . import _core, _panels
 from ._arguments import finite_array, positive_number, probability, whole_number
 from ._columns import default_names, is_pandas
 from ._covariance import covariance_by_name, not_positive_definite
+from ._figures import COLOURS, new_figure
 from ._fixed_design import Diagonal, General
 from ._fixed_point import Equations, MonteCarlo, Solution
 from ._linalg import require_symmetric
@@ -23,6 +24,7 @@ from ._types import Floats, Rng
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 FIGURES = (
     "tau",
@@ -134,6 +136,14 @@ class LassoTheory:
         z, half = self._model.coef / self.stderr, self.interval_width(level) / (2 * self.stderr)
         return np.asarray(ndtr(z - half) + ndtr(-z - half))
 
+    def plot(self, level: float = 0.95) -> Figure:
+        """Each debiased interval's chance to leave out 0, by its coefficient's size."""
+        figure = new_figure(5, 3.2)
+        axes = figure.subplots()
+        axes.scatter(np.abs(self._model.coef), self.power(level), 14, COLOURS[0])
+        axes.set(xlabel="Size of the coefficient", ylabel="Power", ylim=(0, 1.03))
+        return figure
+
     def __repr__(self) -> str:
         lines = [
             f"The Lasso at penalty {self.penalty:.4g}" + ", NOT CONVERGED" * (not self.converged)
@@ -171,6 +181,15 @@ class LassoTheoryPath:
 
         columns = {name: getattr(self, name) for name in (*FIGURES, "converged")}
         return pd.DataFrame({"penalty": self.penalties, **columns})
+
+    def plot(self) -> Figure:
+        """The predictions against the penalty, with the best one marked. Needs the extra `plot`."""
+        names = "prediction_risk", "l2_error", "sparsity", "tau", *FIGURES[-2:]
+        panels = {name.replace("_", " "): getattr(self, name) for name in names}
+        return _panels.curves(self.penalties, panels, self.best.penalty)
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(index=False, float_format="{:.4g}".format)
 
     def __repr__(self) -> str:
         table = self.to_frame().to_string(index=False, float_format="{:.4g}".format)

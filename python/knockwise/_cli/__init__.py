@@ -1,5 +1,7 @@
 """The command line."""
 
+from typing import Any
+
 import click
 
 from .demo import demo
@@ -9,10 +11,34 @@ from .select import select_command
 from .simulate import simulate_command
 
 
+class _Commands(click.Group):
+    """Bad input gives one line."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            failure = click.ClickException(" ".join(error.format_message().split()))
+            failure.exit_code = error.exit_code  # type: ignore[misc]
+            raise failure from None
+        except BrokenPipeError:
+            raise
+        except (ValueError, OSError, MemoryError, ImportError) as error:
+            raise click.ClickException(" ".join(str(error).splitlines()) or repr(error)) from None
+
+
 @click.group(
+    cls=_Commands,
     commands=[demo, gwas_command, infer, select_command, simulate_command],
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="knockwise")
 def main() -> None:
-    """Find which features really matter, with a stated error rate."""
+    """Find which features really matter, with a stated error rate.
+
+    \b
+    Examples:
+      knockwise demo
+      knockwise select table.csv --target Y --fdr 0.1 --report found.html
+      knockwise select --help
+    """

@@ -9,7 +9,6 @@ from .._arguments import listing
 from .._select import select
 from .._synthetic import autoregressive_regression
 from . import options
-from .options import one_line_errors
 
 
 @click.command()
@@ -20,8 +19,7 @@ def demo(seed: int, threads: int | None) -> None:
     click.echo("Simulating 2,000 rows of 1,000 correlated features, of which 60 affect y.\n")
     data = autoregressive_regression(2000, 1000, 0.5, 60, 4.5, rng=seed)
     start = time.perf_counter()
-    with one_line_errors():
-        result = select(data.X, data.y, rng=seed, threads=threads)
+    result = select(data.X, data.y, rng=seed, threads=threads)
     seconds = time.perf_counter() - start
     click.echo(f"{result.summary(10)}\n")
     truth = {

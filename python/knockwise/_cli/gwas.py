@@ -5,11 +5,10 @@ from typing import Any
 
 import click
 
-from .._figures import check_figure, write_figure
 from .._genetics.gwas import gwas
-from .._tables import write_table
-from . import options
-from .options import FILE, NEW_FILE, check_outputs, one_line_errors
+from . import options, outputs
+from .options import FILE, NEW_FILE
+from .outputs import Outputs, facts_of
 
 
 @click.command("gwas")
@@ -42,8 +41,7 @@ from .options import FILE, NEW_FILE, check_outputs, one_line_errors
 @click.option("--states", type=int, help="Of the haplotype model. By default they are chosen.")
 @click.option("--model", type=FILE, help="A haplotype model from --save-model.")
 @click.option("--save-model", type=NEW_FILE, help="Save the haplotype model.")
-@click.option("--out", type=NEW_FILE, help="Write a CSV file with a row for each tested group.")
-@options.plot
+@outputs.options
 @options.seed
 @options.threads
 def gwas_command(
@@ -51,8 +49,6 @@ def gwas_command(
     covariate: tuple[str, ...],
     column: tuple[str, ...],
     save_model: Path | None,
-    out: Path | None,
-    plot: Path | None,
     seed: int,
     **settings: Any,
 ) -> None:
@@ -67,23 +63,14 @@ def gwas_command(
       knockwise gwas cohort --candidates earlier.tsv.gz --p-threshold 1e-4
       knockwise gwas chr*.bed --fdr 0.1 --side-info other.regenie --out loci.csv
     """
-    with one_line_errors():
-        read = [settings[name] for name in ("pheno", "candidates", "model")]
-        read += [*settings["side_info"], *map(Path, covariate)]
-        check_outputs([out, plot, save_model], read)
-        for path in out, plot, save_model:
-            if path is not None and path.suffix in (".bed", ".bim", ".fam"):
-                raise ValueError(f"{path} is the name of a PLINK file; write to another")
-        if plot is not None:
-            check_figure(plot)
-        if unsplit := [pair for pair in column if "=" not in pair]:
-            raise ValueError(f"--column must be like p=PVAL, not {unsplit[0]!r}")
-        columns = dict(pair.split("=", 1) for pair in column)
-        result = gwas(bfile, covariates=covariate, columns=columns, rng=seed, **settings)
-        click.echo(result.summary(None))
-        if out is not None:
-            write_table(result.to_frame(), out)
-        if save_model is not None:
-            result.model.save(save_model)
-        if plot is not None:
-            write_figure(result.plot(), plot)
+    written, read = Outputs.of(settings), map(settings.get, ("pheno", "candidates", "model"))
+    written.check([*read, *settings["side_info"], *covariate], [save_model])
+    if unsplit := [pair for pair in column if "=" not in pair]:
+        raise ValueError(f"--column must be like p=PVAL, not {unsplit[0]!r}")
+    columns = dict(pair.split("=", 1) for pair in column)
+    result = gwas(bfile, covariates=covariate, columns=columns, rng=seed, **settings)
+    if save_model is not None:
+        result.model.save(save_model)
+    facts = facts_of(result, "trait", "guarantee", "seed", "notes")
+    written.write(result, result.to_frame, result.plot, facts)
+    click.echo(result.summary(None))

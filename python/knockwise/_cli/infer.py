@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from .._debiased import METHODS, debiased_lasso
-from .._tables import write_table
 from .._text import wrap
-from . import options
-from .options import check_outputs, one_line_errors, read_data
+from . import options, outputs
+from .options import read_data
+from .outputs import Outputs, facts_of
 
 
 @click.command()
@@ -21,43 +21,38 @@ from .options import check_outputs, one_line_errors, read_data
 @click.option("--fwer", type=float, help="Also select features at this FWER, by Holm.")
 @click.option("--fdr", type=float, help="Also select features at this FDR.")
 @click.option("--procedure", type=click.Choice(["by", "bh"]), help="For --fdr.  [default: by]")
-@options.covariate
-@options.drop
-@options.out
+@options.columns
+@outputs.options
 @options.threads
 def infer(
     table: Path,
-    target: str,
     level: float,
     fwer: float | None,
     fdr: float | None,
     procedure: str | None,
-    covariate: tuple[str, ...],
-    drop: tuple[str, ...],
-    out: Path | None,
-    **settings: Any,
+    **given: Any,
 ) -> None:
     """Give an interval and a p-value for each coefficient of a linear model.
 
     \b
     Examples:
-      knockwise infer table.csv --target Y
+      knockwise infer table.csv --target Y --plot intervals.pdf
       knockwise infer table.csv --target Y --method loo --fdr 0.1 --out intervals.csv
     """
-    with one_line_errors():
-        if procedure and fdr is None:
-            raise ValueError("--procedure needs --fdr")
-        check_outputs([out], [table])
-        result = debiased_lasso(**read_data(table, target, covariate, drop), **settings)
-        frame, text = result.to_frame(level), result.summary(40, level)
-        if fwer is not None or fdr is not None:
-            selected = result.select(fwer=fwer, fdr=fdr, procedure=procedure)
-            frame = frame.assign(
-                loo_pvalue=result.test.pvalues, selected=frame.index.isin(selected)
-            )
-            rate = f"FWER {fwer:g}" if fdr is None else f"FDR {fdr:g}"
-            names = ", ".join(frame.feature[frame.selected]) or "nothing"
-            text += "\n\n" + wrap(f"Selected at {rate}, by leave-one-out tests: {names}.")
-        if out is not None:
-            write_table(frame, out)
+    if procedure and fdr is None:
+        raise ValueError("--procedure needs --fdr")
+    written = Outputs.of(given)
+    written.check([table])
+    data = read_data(table, given)
+    result = debiased_lasso(**data, **given)
+    frame, text, result._level = result.to_frame(level), result.summary(40, level), level
+    if fwer is not None or fdr is not None:
+        selected = result.select(fwer=fwer, fdr=fdr, procedure=procedure)
+        frame = frame.assign(loo_pvalue=result.test.pvalues, selected=frame.index.isin(selected))
+        rate = f"FWER {fwer:g}" if fdr is None else f"FDR {fdr:g}"
+        names = ", ".join(frame.feature[frame.selected]) or "nothing"
+        result.notes.append(f"Selected at {rate}, by leave-one-out tests: {names}.")
+        text += "\n\n" + wrap(result.notes[-1])
+    facts = facts_of(result, "method", "assumption", "penalty", "notes") | {"level": level}
+    written.write(result, lambda: frame, lambda: result.plot(level), facts)
     click.echo(text)

@@ -1,17 +1,18 @@
 """What the commands share."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Callable, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import click
 
+from .._arguments import listing
 from .._knockoffs import FixedXKnockoffs, GaussianKnockoffs
 from .._rules import AGGREGATES
 from .._select import STATISTICS
-from .._tables import column_named, read_rows_named, read_table
+from .._tables.read import column_named, read_rows_named, read_table
 from ..bounds import KNOCKOFF_METHODS
 
 seed = click.option(
@@ -26,17 +27,6 @@ threads = click.option("--threads", type=int, help="By default all cores.")
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
-table = click.argument("table", type=FILE)
-covariate = click.option(
-    "--covariate", multiple=True, help="A column to adjust for, not test. Repeatable."
-)
-drop = click.option("--drop", multiple=True, help="A column to ignore. Repeatable.")
-out = click.option(
-    "--out",
-    type=NEW_FILE,
-    help="Write a CSV file with a row for each feature.",
-)
-plot = click.option("--plot", type=NEW_FILE, help="Draw the result, as .png, .pdf or .svg.")
 
 
 def together(*each: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -44,6 +34,14 @@ def together(*each: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda command: reduce(lambda inner, option: option(inner), reversed(each), command)
 
 
+table = click.argument("table", type=FILE)
+columns = together(
+    click.option("--covariate", multiple=True, help="Columns to adjust for, not test. Repeatable."),
+    click.option("--drop", multiple=True, help="Columns to ignore. Repeatable."),
+    click.option("--id", help="The column that names the rows."),
+    click.option("--sheet", help="Of a workbook."),
+)
+event = click.option("--event", help="With survival times as the target: the column of events.")
 error_rates = together(
     click.option("--pfer", type=float, help="Expected number of false selections."),
     click.option("--fdr", type=float, help="Expected share of false selections, such as 0.1."),
@@ -56,6 +54,11 @@ error_rates = together(
     ),
 )
 knockoffs = together(
+    click.option(
+        "--groups",
+        metavar="auto|R|FILE",
+        help="Test together the features correlated by R or more, or those with one label in FILE.",
+    ),
     click.option(
         "--statistic", type=click.Choice(STATISTICS), default="auto", help="The statistic W."
     ),
@@ -78,37 +81,41 @@ def select_options(given: dict[str, Any], features: list[str]) -> dict[str, Any]
     chosen["knockoffs"] = kind(method=chosen.pop("method"))
     if chosen["side_info"] is not None:
         chosen["side_info"] = read_rows_named(chosen["side_info"], features)
+    if chosen["groups"] is not None:
+        chosen["groups"] = _groups(chosen["groups"], features)
     return chosen
 
 
-def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
-    """Fails before any work is done."""
-    written = [path for path in outputs if path is not None]
-    if len({path.resolve() for path in written}) < len(written):
-        raise ValueError("the outputs must name different files")
-    for out in written:
-        if not out.parent.is_dir():
-            raise ValueError(f"the folder of {out} doesn't exist")
-        if out.exists() and any(out.samefile(path) for path in inputs if path and path.exists()):
-            raise ValueError(f"writing {out} would overwrite a file that is read")
+def _groups(text: str, features: list[str]) -> Any:
+    if text.lower() == "auto" or re.fullmatch(r"\d*\.?\d+", text):
+        return "auto" if text.isalpha() else float(text)
+    if not Path(text).is_file():
+        raise ValueError(f"--groups must be auto, a correlation or a file, not {text!r}")
+    table = read_rows_named(Path(text), features)
+    if table.shape[1] != 1:
+        raise ValueError(f"{text} must have two columns: each feature's name, and its group")
+    table.index = [column_named(str(name), features) for name in table.index]
+    if not table.index.is_unique:
+        raise ValueError(f"{text} repeats {listing(table.index[table.index.duplicated()])}")
+    labels = table.iloc[:, 0].dropna().convert_dtypes().astype(str).str.strip()
+    return {name: labels.get(name, f"({name})") for name in features}
 
 
-def read_data(
-    table: Path, target: str | None, covariate: tuple[str, ...], drop: tuple[str, ...]
-) -> dict[str, Any]:
-    """X, y and the covariates."""
-    frame = read_table(table, target)
+def read_data(table: Path, given: dict[str, Any]) -> dict[str, Any]:
+    """X, y and the covariates. It takes `target`, `event` and those of `columns` out of `given`."""
+    target, event = given.pop("target"), given.pop("event", None)
+    frame = read_table(table, target, id_column=given.pop("id"), sheet=given.pop("sheet"))
     names = list(frame.columns)
-    return {
-        "X": frame.drop(columns=[column_named(name, names) for name in drop]),
-        "y": target and column_named(target, names),
-        "covariates": [column_named(name, names) for name in covariate],
-    }
+    y = [column_named(name, names) for name in (target, event) if name is not None]
+    covariates, dropped = (_columns(given.pop(option), names) for option in ("covariate", "drop"))
+    if both := set(dropped) & {*y, *covariates}:
+        raise ValueError(f"--drop names {listing(sorted(both))}, which another option uses")
+    X = frame.drop(columns=dropped)
+    return {"X": X, "y": y[0] if len(y) == 1 else y or None, "covariates": covariates}
 
 
-@contextmanager
-def one_line_errors() -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, OSError, MemoryError, ImportError) as error:
-        raise click.ClickException(str(error)) from None
+def _columns(given: Sequence[str], names: list[str]) -> list[str]:
+    """Each is a name, or several with commas between them."""
+    known = {name.casefold() for name in names}
+    parts = (x.split(",") if x.casefold() not in known else [x] for x in given)
+    return list(dict.fromkeys(column_named(name, names) for part in parts for name in part))

@@ -7,46 +7,39 @@ import click
 
 from .._response import FAMILIES
 from .._select import select
-from .._tables import write_table
-from . import options
-from .options import check_outputs, one_line_errors, read_data, select_options
+from . import options, outputs
+from .options import read_data, select_options
+from .outputs import Outputs, facts_of
 
 
 @click.command("select")
 @options.table
-@click.option("--target", required=True, help="The column to explain: continuous, or two classes.")
-@options.error_rates
+@click.option("--target", required=True, help="The column to explain.")
+@options.event
 @click.option("--family", type=click.Choice(FAMILIES), default="auto", help="The kind of target.")
+@options.columns
+@options.error_rates
 @options.knockoffs
-@options.covariate
-@options.drop
-@options.out
+@outputs.options
 @options.seed
 @options.threads
-def select_command(
-    table: Path,
-    target: str,
-    covariate: tuple[str, ...],
-    drop: tuple[str, ...],
-    out: Path | None,
-    seed: int,
-    **settings: Any,
-) -> None:
+def select_command(table: Path, seed: int, **given: Any) -> None:
     """Select the columns of TABLE that the target depends on.
 
-    TABLE is text with a header, separated by commas, semicolons, tabs or spaces. The default
-    error rate is --pfer 1.
+    TABLE is delimited text with a header, an Excel workbook, or Parquet. The target holds amounts,
+    counts, classes or survival times. The default error rate is --pfer 1.
 
     \b
     Examples:
-      knockwise select table.csv --target Y
-      knockwise select table.csv --target Y --fdr 0.1 --covariate age --out found.csv
+      knockwise select table.csv --target Y --report found.html
+      knockwise select table.xlsx --target Y --id patient --covariate age,sex --out found.csv
+      knockwise select table.csv --target months --event died --groups auto --plot found.pdf
       knockwise select table.csv --target Y --fdr 0.1 --side-info earlier_study.csv
     """
-    with one_line_errors():
-        check_outputs([out], [table, settings["side_info"]])
-        data = read_data(table, target, covariate, drop)
-        result = select(**data, **select_options(settings, list(data["X"].columns)), rng=seed)
-        if out is not None:
-            write_table(result.to_frame(), out)
+    written = Outputs.of(given)
+    written.check([table, given["side_info"], given["groups"]])
+    data = read_data(table, given)
+    result = select(**data, **select_options(given, list(data["X"].columns)), rng=seed)
+    facts = facts_of(result, "names", "guarantee", "reason", "family", "draws", "seed", "notes")
+    written.write(result, result.to_frame, result.plot, facts)
     click.echo(result.summary(None))

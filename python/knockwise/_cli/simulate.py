@@ -9,14 +9,13 @@ import click
 
 from .. import designs
 from .._arguments import listing
-from .._figures import check_figure, write_figure
 from .._problem import read_problem
 from .._response import FAMILIES
 from .._simulation.simulate import simulate
 from .._stability import stability_selection
-from .._tables import write_table
-from . import options
-from .options import NEW_FILE, check_outputs, one_line_errors, read_data, select_options
+from . import options, outputs
+from .options import NEW_FILE, read_data, select_options
+from .outputs import Outputs, facts_of
 
 _DESIGNS: dict[str, type[designs.Design]] = {
     "ar1": designs.AR1,
@@ -39,8 +38,8 @@ _DESIGNS: dict[str, type[designs.Design]] = {
 @click.option("--p", "-p", type=int, help="Its features.  [default: 100]")
 @click.option("--rho", type=float, help="Their correlation.")
 @click.option("--target", help="The table's own response, which is left out. It sets the family.")
-@options.covariate
-@options.drop
+@options.event
+@options.columns
 @click.option("--signals", type=int, multiple=True, help="How many to plant. Repeatable.")
 @click.option(
     "--amplitude",
@@ -62,13 +61,12 @@ _DESIGNS: dict[str, type[designs.Design]] = {
     help="Also run plain knockoffs, or stability selection. Repeatable.",
 )
 @click.option("--trials", default=100, show_default=True, help="Data sets in each setting.")
-@click.option("--out", type=NEW_FILE, help="Write the table of results.")
 @click.option(
     "--record",
     type=NEW_FILE,
     help="Keep each trial here, and resume from it.  [default: beside --out, as .trials.jsonl]",
 )
-@options.plot
+@outputs.options
 @options.seed
 @options.threads
 def simulate_command(**given: Any) -> None:
@@ -81,39 +79,34 @@ def simulate_command(**given: Any) -> None:
       knockwise simulate --design table.csv --target Y --fdr 0.1 --plot power.png
       knockwise simulate --design ar1 -n 200 -p 100 --signals 30 --compare one-draw --out study.csv
     """
-    with one_line_errors():
-        out, plot, record = (given.pop(name) for name in ("out", "plot", "record"))
-        record = record or (out and out.with_suffix(".trials.jsonl"))
-        check_outputs([out, plot, record], [*map(Path, given["design"]), given["side_info"]])
-        if plot is not None:
-            check_figure(plot)
-        study = _study(given)
-        result = simulate(**study, record=record)
-        click.echo(result)
-        if not result.table.trials.any():
-            raise ValueError("every trial failed")
-        if out is not None:
-            write_table(result.table, out)
-        if plot is not None:
-            write_figure(result.plot(), plot)
+    written = Outputs.of(given)
+    record = given.pop("record") or (written.out and written.out.with_suffix(".trials.jsonl"))
+    written.check([*given["design"], given["side_info"], given["groups"]], [record])
+    result = simulate(**_study(given), record=record)
+    if not result.table.trials.any():
+        raise ValueError(result.notes[0])
+    written.write(result, result.to_frame, result.plot, facts_of(result, "seed", "notes"))
+    click.echo(result)
 
 
 def _study(given: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `simulate`."""
     names, families = given.pop("design"), given.pop("family")
     shape = {name: value for name in ("n", "p", "rho") if (value := given.pop(name)) is not None}
-    columns = {name: given.pop(name) for name in ("target", "covariate", "drop")}
+    columns = {
+        name: given.pop(name) for name in ("target", "event", "covariate", "drop", "id", "sheet")
+    }
     covariates, features = None, list[str]()
     if all(name.lower() in _DESIGNS for name in names):
         if any(columns.values()):
-            raise ValueError("--target, --covariate and --drop need a table as the design")
+            raise ValueError("the options that name columns need a table as the design")
         design: Any = [_named(_DESIGNS[name.lower()], shape) for name in names]
     elif len(names) > 1 or shape:
         raise ValueError("a table must be the only --design, without -n, -p or --rho")
     elif not Path(names[0]).is_file():
         raise ValueError(f"--design must be a file or {listing(_DESIGNS)}, not {names[0]!r}")
     else:
-        data = read_data(Path(names[0]), **columns)
+        data = read_data(Path(names[0]), columns)
         X, covariates = data["X"], data["covariates"]
         if data["y"] is not None:
             families = families or read_problem(**data, family="auto", guess=True)[1].family
@@ -129,7 +122,9 @@ def _study(given: dict[str, Any]) -> dict[str, Any]:
     chosen |= {"knockoffs": "true"} if exact else {}
     methods: dict[str, Any] = {"select": chosen}
     if "one-draw" in compared:
-        methods["one draw"] = chosen | {"draws": 1, "threshold": None}
+        # One draw reaches no level under PFER 1.
+        least = {} if chosen["fdr"] else {"pfer": max(1, chosen["pfer"] or 1), "fwer": None, "k": 1}
+        methods["one draw"] = chosen | least | {"draws": 1, "threshold": None}
     if "stability" in compared:
         own: dict[str, Any] = {"pfer": chosen["pfer"] or 1, "covariates": covariates}
         methods["stability selection"] = partial(stability_selection, **own)

@@ -15,14 +15,18 @@ _ROWS, _WINDOWS, _NEAR, _FAR, _SCATTERED = 3000, 12, 100, 500, 400
 _LIMITS = np.array([0.6, 0.75])
 
 
-def check_knockoffs(law: HiddenLaw, threads: int) -> Check | None:
-    """Compares r^2 between groups: of X with X, X with knockoffs, and knockoffs with knockoffs."""
+def check_knockoffs(law: HiddenLaw, threads: int) -> tuple[Check | None, Floats]:
+    """The check, and the correlation with its knockoff of each of up to 2,000 candidates."""
     law = replace(law, calls=law.calls.thinned(_ROWS))
-    knockoffs, candidates, sites = (
-        law.draw(0, 0, threads),
-        np.flatnonzero(law.roles >= 0),
-        len(law.roles),
-    )
+    knockoffs, candidates = law.draw(0, 0, threads), np.flatnonzero(law.roles >= 0)
+    some = candidates[spread(len(candidates), 2000)]
+    x, copy = (calls.sites(some).standardized() for calls in (law.calls, knockoffs))
+    return _check(law, knockoffs, threads), np.mean(x * copy, axis=0)
+
+
+def _check(law: HiddenLaw, knockoffs: Calls, threads: int) -> Check | None:
+    """Compares r^2 between groups: of X with X, X with knockoffs, and knockoffs with knockoffs."""
+    candidates, sites = np.flatnonzero(law.roles >= 0), len(law.roles)
     near = np.zeros(4)
     for centre in candidates[spread(len(candidates), min(_WINDOWS, 1 + len(candidates) // _NEAR))]:
         window = np.arange(max(0, centre - _NEAR), min(sites, centre + _NEAR))

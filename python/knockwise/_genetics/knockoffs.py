@@ -141,7 +141,11 @@ class GenotypeRun(Run):
             text += ", with calls missing at random"
         if covariates := bool(self.features.covariates.names):
             text += ", and no covariate depends on a group given the other columns"
-        check = check_knockoffs(self._law, self.threads)
+        check, likeness = check_knockoffs(self._law, self.threads)
         return Premise(
-            text, not fitted and not covariates and (check is None or check.passed), check
+            text,
+            not fitted and not covariates and (check is None or check.passed),
+            check,
+            (),
+            likeness,
         )

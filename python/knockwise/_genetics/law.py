@@ -9,8 +9,9 @@ import numpy as np
 
 from .. import _core
 from .._arguments import listing
-from .._calls import MISSING, Calls
+from .._calls import MISSING, Calls, blocks
 from .._groups import Grouping, candidate_mask, first_labels, group_labels, number_groups
+from .._linkage import least_correlation
 from .._problem import Features
 from .._types import Mask, Positions
 from .hmm import Tables
@@ -45,8 +46,9 @@ def roles_of(grouping: Grouping, reach: int = REACH) -> Positions:
 def group_sites(features: Features, calls: Calls, groups: Any, candidates: Any) -> Grouping:
     labels, names = group_labels(groups, features), features.x.names
     varies = _core.site_moments(calls)[2] > 0
+    least = least_correlation(groups)
     twins = _twins(calls, varies) if groups is None else []
-    group = number_groups(labels, twins)
+    group = number_groups(labels, twins if least is None else _neighbours(calls, least))
     testable = np.isin(group, group[candidate_mask(candidates, features)]) & varies
     notes = []
     if not varies.all():
@@ -58,8 +60,17 @@ def group_sites(features: Features, calls: Calls, groups: Any, candidates: Any) 
         notes.append(f"Identical, tested as one group: {sets}.")
     if not testable.any():
         raise ValueError(" ".join(["no feature is left to test.", *notes]))
-    given = None if groups is None else first_labels(labels, group)
+    given = first_labels(groups, labels, group)
     return Grouping(np.unique(group[testable]), group, testable, given, notes)
+
+
+def _neighbours(calls: Calls, least: float) -> list[list[int]]:
+    """The first merges of the sites' clustering: as many as there are neighbours this alike."""
+    calls, count = calls.thinned(2000), 0
+    for block in blocks(*calls.shape):
+        z = calls.sites(slice(block.start, block.stop + 1)).standardized()
+        count += int(np.sum(np.abs(np.mean(z[:, 1:] * z[:, :-1], axis=0)) >= least))
+    return [[j - 1, j] for j in _core.merge_order(calls, 1)[:count]]
 
 
 def _twins(calls: Calls, varies: Mask) -> list[list[int]]:

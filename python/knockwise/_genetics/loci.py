@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._figures import new_figure
+from .._page import Content, Result
 from .._selection import Selection
+from .._selection_views import run
 from .._text import wrap
 from .haplotypes import HaplotypeModel
 
@@ -18,7 +21,7 @@ if TYPE_CHECKING:
 _SHOWN = ["chromosome", "start", "end", "lead_snp", "lead_position", "size", "frequency"]
 
 
-class Loci:
+class Loci(Result):
     """The groups of SNPs that a trait depends on. Print it to read it.
 
     Attributes
@@ -101,10 +104,22 @@ class Loci:
                 len(loci) > len(loci[:rows])
             )
             body = table + more if len(loci) else wrap(f"Nothing was selected. {found.reason}")
-            blocks += [f"{head}\n{found._run()}", body, wrap(f"Guarantee: {found.guarantee}")]
+            blocks += [f"{head}\n{wrap(run(found))}", body, wrap(f"Guarantee: {found.guarantee}")]
         return "\n\n".join([*blocks, "\n".join(wrap(f"Note: {note}") for note in self.notes)])
 
     __repr__ = summary
+
+    def _content(self) -> Content:
+        lead, guarantees = [], []
+        for resolution, found in self.selections.items():
+            lead.append(f"Resolution {resolution:g}: {run(found)} {found.reason or ''}".strip())
+            guarantees.append(f"Resolution {resolution:g}: {found.guarantee}")
+        rate = f"{self.guarantee.rate} {self.guarantee.level:g}"
+        head = f"{self.trait}: {len(self.loci)} selected groups of SNPs at {rate}"
+        return Content(head, lead, self.loci, {"Guarantee": guarantees, "Notes": self.notes})
+
+    def _figures(self) -> Iterator[tuple[str, str, Figure]]:
+        yield "Evidence", "How often the knockoff draws picked each group of SNPs.", self.plot()
 
     def plot(self) -> Figure:
         """Each group's selection frequency along the genome. It needs the extra `plot`."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._arguments import listing
 from .._columns import decode, is_pandas
-from .._tables import column_named, read_identified
+from .._tables.read import column_named, read_identified
 from .._types import Positions
 
 if TYPE_CHECKING:

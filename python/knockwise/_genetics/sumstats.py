@@ -12,7 +12,8 @@ import numpy as np
 
 from .._arguments import choice, listing
 from .._columns import is_pandas
-from .._tables import read_lines, stream_columns
+from .._tables.files import read_lines
+from .._tables.stream import stream_columns
 from .._types import Floats, Mask
 from .plink import chromosome_name
 

@@ -25,8 +25,9 @@ def draw(table: pd.DataFrame, varying: list[str], x: str | None, metrics: Sequen
     along = x or (varying or ["method"])[-1]
     choice("x", along, [*AXES, "n", "p", "effect", "method"])
     metrics = [choice("a metric", name, METRICS) for name in metrics or ["power"]]
-    tied = {"n": "design", "p": "design", "effect": "amplitude"}.get(along, along)
-    others = [name for name in varying if name != tied]
+    if along in ("n", "p"):
+        table = table.assign(design=table.design.str.replace(rf"\b{along}=\d+", along, regex=True))
+    others = [name for name in varying if name != along.replace("effect", "amplitude")]
     rows = [rows for _, rows in table.groupby(others, sort=False)] if others else [table]
     if len(rows) > _MAX_ROWS:
         raise ValueError(f"a figure holds at most {_MAX_ROWS} rows of panels, not {len(rows)}")

@@ -3,19 +3,17 @@
 import dis
 import hashlib
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from functools import partial
 from numbers import Real
-from types import CodeType, FunctionType, MethodType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from .._columns import is_pandas
-
-#: Their functions are known by name, so that an upgrade doesn't change a specification.
-_LIBRARIES = ("knockwise", "numpy", "scipy", "sklearn", "pandas")
 
 
 def fingerprint(value: Any) -> str:
@@ -56,26 +54,46 @@ def _contents(value: Any) -> list[Any]:
         return [value.__self__, value.__func__]
     if isinstance(value, CodeType):
         return [value.co_code, value.co_consts, value.co_names]
-    if isinstance(value, FunctionType) and str(value.__module__).split(".")[0] not in _LIBRARIES:
+    if isinstance(value, FunctionType) and _is_users(value):
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        used = [value.__globals__.get(name) for name in _names(value.__code__)]
+        used = [value.__globals__.get(name) for name in _names(value.__code__, "LOAD_GLOBAL")]
+        modules = [x for x in [*cells, *used] if isinstance(x, ModuleType) and _is_users(x)]
+        attributes = _names(value.__code__, "LOAD_ATTR", "LOAD_METHOD")
+        used += [vars(module).get(name) for module in modules for name in attributes]
         return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, used]
+    if isinstance(value, type) and _is_users(value):
+        own = {k: v for k, v in vars(value).items() if k == "__call__" or not _is_special(k)}
+        return [name, own, value.__bases__]
+    if isinstance(value, staticmethod | classmethod | property):
+        return [value.fget if isinstance(value, property) else value.__func__]
     if isinstance(value, np.random.Generator):
         return [value.bit_generator.state]
     if hasattr(value, "__name__"):
         return [value.__name__]
     if hasattr(value, "get_params"):
-        return [name, value.get_params(deep=False)]
+        return [type(value), value.get_params(deep=False)]
     if is_dataclass(value):
-        return [name, *(getattr(value, field.name) for field in fields(value))]
+        return [type(value), *(getattr(value, field.name) for field in fields(value))]
     if not hasattr(value, "__dict__"):
         return [name, re.sub(r" at 0x\w+", "", str(value))]
-    public = {key: item for key, item in vars(value).items() if "_" not in (key[0], key[-1])}
-    return [name, public, vars(type(value)).get("__call__")]
+    # A library's private attributes are caches, and a last underscore marks what a fit has set.
+    state = {key: item for key, item in vars(value).items() if not key.endswith("_")}
+    return [type(value), {k: v for k, v in state.items() if k[0] != "_" or _is_users(type(value))}]
 
 
-def _names(code: CodeType) -> list[str]:
-    """The globals that it reads."""
-    own = (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
-    inner = (_names(const) for const in code.co_consts if isinstance(const, CodeType))
-    return [*own, *(name for names in inner for name in names)]
+def _is_special(name: str) -> bool:
+    return name.startswith(("__", "_abc_"))
+
+
+def _is_users(value: Any) -> bool:
+    """Installed code is known by name, so that an upgrade doesn't change a specification."""
+    name = value.__name__ if isinstance(value, ModuleType) else str(value.__module__)
+    file = getattr(sys.modules.get(name), "__file__", None) or ""
+    library = name.split(".")[0] in (*sys.stdlib_module_names, "knockwise")
+    return not library and not re.search("(site|dist)-packages", file)
+
+
+def _names(code: CodeType, *operations: str) -> list[str]:
+    own = [step.argval for step in dis.get_instructions(code) if step.opname in operations]
+    inner = (_names(const, *operations) for const in code.co_consts if isinstance(const, CodeType))
+    return own + [name for names in inner for name in names]

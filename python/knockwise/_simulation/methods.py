@@ -6,13 +6,16 @@ from functools import partial
 from inspect import Parameter, signature
 from typing import Any
 
-from .._arguments import listing
+import numpy as np
+
+from .._arguments import listing, positive
 from .._genetics.knockoffs import HMMKnockoffs
 from .._guarantee import Premise
 from .._knockoffs import GaussianKnockoffs
 from .._problem import read_features
 from .._rules import choose_rule
 from .._select import check_choices, select
+from .._stability import stability_selection
 from ..designs import Design, Normal
 from .fingerprint import fingerprint
 from .settings import Dataset, Source, name_of
@@ -63,9 +66,15 @@ def covariate_names(methods: dict[str, Any]) -> set[str]:
 
 def promise(name: str, method: Any) -> dict[str, Any]:
     """The error rate that a method claims, and its k."""
+    if getattr(method, "func", method) is stability_selection:
+        level = positive("pfer", getattr(method, "keywords", {}).get("pfer", 1))
+        return {"method": name, "rate": "PFER", "level": float(level), "k": 2}
     if callable(method) or "rule" in method:
         return {"method": name, "rate": None, "level": None, "k": 2}
-    guarantee = _rule(method, "maxent").guarantee("", Premise("", False))
+    try:
+        guarantee = _rule(method, "maxent").guarantee("", Premise("", False))
+    except ValueError as error:
+        raise ValueError(f"method {name!r}: {error}") from None
     k = int(method.get("k", 1))
     return {"method": name, "rate": guarantee.rate, "level": guarantee.level, "k": max(k, 2)}
 
@@ -87,7 +96,8 @@ class Runner:
     def __call__(self, data: Dataset, design: Any, seed: int) -> Any:
         options = {key: _resolved(key, value, design) for key, value in self.options.items()}
         X, y = (data.X, data.y) if self.function is select else data.copies()
-        return self.function(X, y, **options, **{"rng": seed} if self.takes_rng else {})
+        options |= {"rng": np.random.default_rng(seed)} if self.takes_rng else {}
+        return self.function(X, y, **options)
 
 
 def runners(methods: dict[str, Any], source: Source, threads: int) -> list[Runner]:

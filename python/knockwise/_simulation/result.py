@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._arguments import listing
+from .._page import Content, Result
 from .._text import wrap
 from . import record
 from .tally import METRICS, Cell, Tally
@@ -26,7 +27,7 @@ def metric_of(rate: Any) -> str | None:
     return ("kfwer" if "-" in rate else rate.lower()) if isinstance(rate, str) else None
 
 
-class Simulation:
+class Simulation(Result):
     """Each method's scores in each setting. Print it to read it.
 
     Attributes
@@ -104,6 +105,13 @@ class Simulation:
         counts = (table.trials + table.failed).agg(["min", "max"]).unique()
         head = f"{' to '.join(map(str, counts))} trials for each row, seed {self.seed}"
         return "; ".join([head, *shared]) + ". Standard errors are in brackets.", shown
+
+    def _content(self) -> Content:
+        head, shown = self._shown()
+        return Content("Power and error rates by simulation", [head], shown, {"Notes": self.notes})
+
+    def _figures(self) -> Iterator[tuple[str, str, Figure]]:
+        yield "Figure", "Means with 95% intervals. A dotted line is a promised level.", self.plot()
 
     def __repr__(self) -> str:
         head, shown = self._shown()

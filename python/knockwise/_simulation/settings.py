@@ -83,6 +83,8 @@ class Setting:
     signals: Signals
     amplitude: float
     signed: bool
+    #: Those of the family and of the signals.
+    names: tuple[Any, Any]
 
     def labels(self) -> dict[str, Any]:
         n, p = self.source.shape
@@ -90,8 +92,8 @@ class Setting:
             "design": self.source.label,
             "n": n,
             "p": p,
-            "family": name_of(self.family, self.family),
-            "signals": name_of(self.signals, self.signals),
+            "family": self.names[0],
+            "signals": self.names[1],
             "amplitude": self.amplitude,
             "effect": self.amplitude / n**0.5,
         }
@@ -130,18 +132,26 @@ def sources(design: Any, spared: set[str]) -> list[Source]:
         return [Source(each, str(label), spared) for label, each in design.items()]
     several = isinstance(design, list | tuple) and all(np.ndim(each) != 1 for each in design)
     found = [Source(each, None, spared) for each in (design if several else [design])]
-    labels = [source.label for source in found]
-    for number, source in enumerate(found, 1):
-        source.label += f" {number}" * (labels.count(source.label) > 1)
+    for source, label in zip(found, _distinct([source.label for source in found]), strict=True):
+        source.label = label
     return found
+
+
+def _distinct(labels: list[Any]) -> list[Any]:
+    return [f"{x} {k}" if labels.count(x) > 1 else x for k, x in enumerate(labels, 1)]
+
+
+def _named(values: list[Any]) -> list[tuple[Any, Any]]:
+    return list(zip(values, _distinct([name_of(value, value) for value in values]), strict=True))
 
 
 def grid(
     designs: list[Source], family: Any, signals: Any, amplitude: Any, signs: str
 ) -> Iterator[Setting]:
     signed = choice("signs", signs, ("random", "positive")) == "random"
-    axes = _axis("family", family), _axis("signals", signals), _axis("amplitude", amplitude)
-    for source, kind, count, size in product(_axis("design", designs), *axes):
+    families, counts = _named(_axis("family", family)), _named(_axis("signals", signals))
+    each = product(_axis("design", designs), families, counts, _axis("amplitude", amplitude))
+    for source, (kind, kind_name), (count, count_name), size in each:
         if not callable(kind):
             choice("family", kind, FAMILIES[1:])
         if count is None:
@@ -150,7 +160,8 @@ def grid(
             count = whole_number(f"signals in {source.label}", count, 0, source.room)
         if isinstance(size, bool) or not isinstance(size, Real) or not 0 <= float(size) <= 1e6:
             raise ValueError(f"amplitude must be a number from 0 to 1e6, not {size!r}")
-        yield Setting(source, kind, count, float(size), signed)
+        names = kind_name, count_name if callable(count) else count
+        yield Setting(source, kind, count, float(size), signed, names)
 
 
 def _axis(name: str, values: Any) -> list[Any]:

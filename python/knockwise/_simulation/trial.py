@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._selection import Selection
 from .._types import Mask
 from .methods import Runner
 from .settings import Dataset, Setting
@@ -40,8 +41,7 @@ class Trials:
                         with _recorded([scores[position]]):
                             results = runs if at is None else [run.at(**at) for run in runs]
                             found = results if rule is None else list(map(rule, results))
-                            groups = getattr(results[0], "groups", None)
-                            scores[position] |= _scores(found, groups, data)
+                            scores[position] |= _scores(found, results[0], data)
         return {"setting": self.number, "trial": index, "scores": scores}
 
 
@@ -54,8 +54,11 @@ def _recorded(affected: list[Scores]) -> Iterator[None]:
             scores["error"] = f"{type(error).__name__}: {error}"[:500]
 
 
-def _scores(results: list[Any], groups: Any, data: Dataset) -> Scores:
-    """Of the first result. A second one, from another seed, gives the stability."""
+def _scores(results: list[Any], run: Any, data: Dataset) -> Scores:
+    """Of the first result. A second one, from another seed, gives the stability.
+
+    `run` knows the groups, and what was tested.
+    """
     scores, signal, first = dict[str, Any](), data.coef != 0, results[0]
     if hasattr(first, "conf_int"):
         ends, coef = np.asarray(first.conf_int(0.95), float), data.coef
@@ -70,11 +73,13 @@ def _scores(results: list[Any], groups: Any, data: Dataset) -> Scores:
             return scores
 
     chosen, *others = (_mask(result, len(signal)) for result in results)
-    group = np.arange(len(signal))
+    group, groups = np.arange(len(signal)), getattr(run, "groups", None)
     if groups is not None and len(groups) < len(signal):
         group[np.concatenate(groups)] = np.repeat([g[0] for g in groups], list(map(len, groups)))
     picked = set(group[chosen].tolist())
     scores |= {"selected": len(picked), "false": len(picked - set(group[signal].tolist()))}
+    if isinstance(run, Selection):
+        signal &= np.isin(np.arange(len(signal)), run._evidence.positions[run._evidence.testable])
     if signal.any():
         scores["power"] = float(chosen[signal].mean())
     for other in others:

@@ -7,7 +7,7 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::{MatrixIn, MatrixOut, to_numpy, view};
+use crate::arrays::{MatrixIn, MatrixOut, VectorIn, to_numpy, view};
 use crate::genetics::HiddenLawIn;
 use crate::job::run_watched;
 use crate::knockoffs::LawIn;
@@ -127,12 +127,15 @@ pub fn genotype_statistics<'py>(
 pub fn stability_counts(
     design: DesignIn<'_>,
     response: ResponseIn<'_>,
+    weights: VectorIn<'_>,
     picks: usize,
     paired: bool,
     share: ShareIn,
 ) -> PyResult<Vec<usize>> {
     let (response, partition) = (response.read()?, Partition::new(&design.sizes));
-    let (data, halves) =
-        (design.view(&response, &partition)?, Halves { count: share.stop, paired, picks });
+    let (data, halves) = (
+        design.view(&response, &partition)?,
+        Halves { weights: weights.as_slice()?, count: share.stop, paired, picks },
+    );
     share.watch(design.columns.py(), |done| core::stability_counts(&data, halves, share.key, done))
 }

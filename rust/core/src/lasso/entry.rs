@@ -29,7 +29,7 @@ pub fn entry_penalties<T: Real, S: Smooth<T>>(
         for (j, b) in solver.active().filter(|&(j, _)| weights[j] > 0.0) {
             if entries[j] == 0.0 {
                 let gap = (before - slope[j].wide().abs() / weights[j]).max(0.0);
-                let excess = b.abs() * solver.curvature(j);
+                let excess = b.abs() * solver.curvature(j) / weights[j];
 
                 entries[j] = before * (ratio + (1.0 - ratio) * excess / (excess + gap + 1e-30));
             }

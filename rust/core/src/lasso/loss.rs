@@ -34,7 +34,11 @@ pub trait Loss<T: Real>: Sync {
         self.evaluate(eta, &mut residual);
         let left_out: Vec<T> =
             eta.iter().zip(&residual).map(|(&eta, &r)| eta - T::of(leverage) * r).collect();
-        self.evaluate(&left_out, &mut residual)
+        self.miss(&left_out)
+    }
+    /// How badly predictors miss the response, for comparing fits.
+    fn miss(&self, eta: &[T]) -> f64 {
+        self.evaluate(eta, &mut vec![T::zero(); eta.len()])
     }
 }
 
@@ -137,5 +141,12 @@ impl<T: Real> Loss<T> for Poisson<'_> {
 
     fn curvature(&self, eta: &[T]) -> Vec<f64> {
         eta.iter().map(|value| value.wide().exp().max(LEAST_CURVATURE) / eta.len() as f64).collect()
+    }
+
+    /// On the scale of logarithms. The loss itself would follow the few largest counts.
+    fn miss(&self, eta: &[T]) -> f64 {
+        let one = self.y.iter().filter(|&&y| y > 0.0).fold(f64::MAX, |least, &y| y.min(least));
+        let gap = |(y, eta): (&f64, &T)| ((y + one) / (eta.wide().min(600.0).exp() + one)).ln();
+        self.y.iter().zip(eta).map(|pair| gap(pair).powi(2)).sum::<f64>() / eta.len() as f64
     }
 }

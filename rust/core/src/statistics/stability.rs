@@ -15,7 +15,9 @@ use crate::random::Draw;
 
 /// What is done on each half of the rows.
 #[derive(Clone, Copy)]
-pub struct Halves {
+pub struct Halves<'a> {
+    /// Each candidate's multiple of the penalty.
+    pub weights: &'a [f64],
     /// How many there are.
     pub count: usize,
     /// Whether each is followed by its complement.
@@ -27,7 +29,7 @@ pub struct Halves {
 /// For each group, the number of halves that pick it. All but the covariates must be candidates.
 pub fn stability_counts(
     data: &Data<'_>,
-    halves: Halves,
+    halves: Halves<'_>,
     seed: u64,
     done: &AtomicUsize,
 ) -> Result<Vec<usize>> {
@@ -38,7 +40,7 @@ pub fn stability_counts(
         order.shuffle(&mut Draw { seed, index: split as u32 }.stream(0));
         let half = &mut order[side * (rows / 2)..][..rows / 2];
         half.sort_unstable();
-        let picked = first_to_enter(data, &x, half, halves.picks);
+        let picked = first_to_enter(data, &x, half, halves);
         done.fetch_add(1, Ordering::Relaxed);
         picked
     };
@@ -53,7 +55,7 @@ fn first_to_enter(
     data: &Data<'_>,
     x: &Matrix<f32>,
     rows: &[usize],
-    picks: usize,
+    Halves { weights, picks, .. }: Halves<'_>,
 ) -> Result<Vec<usize>> {
     let samples = rows.len();
     let mut half = Matrix::zeros(samples, x.columns());
@@ -79,7 +81,8 @@ fn first_to_enter(
         });
         earliest.zip(0..).filter(|(entry, _)| *entry > 0.0).collect()
     };
-    let weights = outcome.weights(columns.len());
+    let weight = |m: usize| (m / terms).checked_sub(first).map_or(0.0, |j| weights[j]);
+    let weights: Vec<f64> = (0..columns.len() * terms).map(weight).collect();
     let loss = outcome.response.loss(Columns::new(samples, columns), outcome.samples);
     let mut found = entered(&entry_penalties(loss, &weights, |solver, entries| {
         entered(entries).len() >= picks || solver.active().count() >= outcome.freedom()

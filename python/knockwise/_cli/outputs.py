@@ -1,0 +1,102 @@
+"""The files that a command writes."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .._figures import check_figure, new_figure, write_figure
+from .._guarantee import Guarantee
+from .._page import Result
+from .._tables.write import check_table, write_table
+from .options import NEW_FILE, together
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+options = together(
+    click.option("--out", type=NEW_FILE, help="Write the whole table, as .csv, .tsv or .json."),
+    click.option("--plot", type=NEW_FILE, help="Draw the result, as .png, .pdf or .svg."),
+    click.option("--report", type=NEW_FILE, help="Write one self-contained .html page."),
+)
+
+
+@dataclass(frozen=True)
+class Outputs:
+    out: Path | None
+    plot: Path | None
+    report: Path | None
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> Outputs:
+        """Takes its options out of `given`."""
+        return cls(*map(given.pop, ("out", "plot", "report")))
+
+    def check(self, inputs: Sequence[Any], others: Sequence[Path | None] = ()) -> None:
+        """Fails before any work is done. `others` are written too."""
+        written = [path for path in (self.out, self.plot, self.report, *others) if path]
+        if len({path.resolve() for path in written}) < len(written):
+            raise ValueError("the outputs must name different files")
+        read = [Path(path) for path in inputs if path and Path(path).exists()]
+        for path in written:
+            if not path.parent.is_dir():
+                raise ValueError(f"the folder of {path} doesn't exist")
+            if path.exists() and any(map(path.samefile, read)):
+                raise ValueError(f"writing {path} would overwrite a file that is read")
+            if path.exists() and not path.is_file():
+                raise ValueError(f"{path} isn't a regular file")
+            if path.suffix in (".bed", ".bim", ".fam"):
+                raise ValueError(f"{path} is the name of a PLINK file; write to another")
+        if self.out:
+            check_table(self.out)
+        if self.plot:
+            check_figure(self.plot)
+        if self.report:
+            new_figure(1, 1)
+            if self.report.suffix.lower() not in (".html", ".htm"):
+                raise ValueError(f"--report writes a page, so {self.report} should end in .html")
+
+    def write(
+        self,
+        result: Result,
+        table: Callable[[], pd.DataFrame],
+        figure: Callable[[], Figure],
+        facts: Mapping[str, Any],
+    ) -> None:
+        command = _command()
+        if self.out:
+            plain = {key: _plain(value) for key, value in facts.items()}
+            write_table(table(), self.out, {"command": command, **plain})
+        if self.plot:
+            write_figure(figure(), self.plot)
+        if self.report:
+            result.report(self.report, repeat=command)
+
+
+def facts_of(result: Any, *names: str) -> dict[str, Any]:
+    return {name: getattr(result, name) for name in names}
+
+
+def _plain(value: Any) -> Any:
+    return asdict(value) | {"text": str(value)} if isinstance(value, Guarantee) else value
+
+
+def _command() -> str:
+    """With the options that decide the result, and the seed even if it wasn't given."""
+    context = click.get_current_context()
+    words = ["knockwise", str(context.command.name)]
+    for parameter in context.command.params:
+        name = str(parameter.name)
+        given = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+        if (given or name == "seed") and name not in ("out", "plot", "report", "threads"):
+            value = context.params[name]
+            for each in value if isinstance(value, tuple) else [value]:
+                flag = parameter.opts[:1] if isinstance(parameter, click.Option) else []
+                words += flag if each is True else [*flag, str(each)]
+    return shlex.join(words)

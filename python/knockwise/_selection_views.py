@@ -1,0 +1,143 @@
+"""A `Selection` as text, as a page and as figures."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from . import _panels
+from ._figures import new_figure
+from ._page import Content
+from ._text import wrap
+from ._types import Positions
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from ._selection import Selection
+
+KINDS = ("frequency", "W", "side_info", "knockoffs")
+
+
+def headline(result: Selection) -> str:
+    evidence, guarantee = result._evidence, result.guarantee
+    count = f"{len(result.names)} of {evidence.testable.sum()} features"
+    if result._grouped and result.names:
+        count += f" in {len(set(evidence.group[result._chosen]))} groups"
+    return f"Selected {count} at {guarantee.rate} {guarantee.level:g}"
+
+
+def run(result: Selection) -> str:
+    evidence = result._evidence
+    text = f"{evidence.rows} rows, {evidence.response}, "
+    text += f"{result.draws} draw{'s' * (result.draws > 1)}, seed {result.seed}."
+    if result.threshold is not None and result.draws > 1:
+        text += f" A frequency of {result.threshold:.2f} selects."
+    return f"{text} {evidence.direction}".strip()
+
+
+def _ranking(result: Selection, features: Positions) -> Positions:
+    """From the strongest down, with a group's members together."""
+    group, strength = result._evidence.group[features], result.W.mean(axis=0)
+    keys = group, -strength[group], -result.frequency[group], ~result._chosen[features]
+    return features[np.lexsort(keys)]
+
+
+def _rows(result: Selection) -> list[tuple[str, str, str, str, str]]:
+    """For each selected feature: its name, effect, frequency, mean W and group."""
+    evidence, strength = result._evidence, result.W.mean(axis=0)
+    sizes, rows = np.bincount(evidence.group), []
+    for j in _ranking(result, np.flatnonzero(result._chosen)):
+        g, sign = evidence.group[j], "-.+"[int(evidence.signs[j]) + 1]
+        label = evidence.labels[g] if evidence.labels else g if sizes[g] > 1 else ""
+        figures = f"{result.frequency[g]:.2f}", f"{strength[g]:.3f}"
+        rows.append((str(evidence.names[j]), sign, *figures, str(label) * result._grouped))
+    return rows
+
+
+def summary(result: Selection, most: int | None) -> str:
+    if rows := _rows(result):
+        width = max(len(row[0]) for row in [("feature",), *rows[:most]])
+        titles = "feature", "effect", "frequency", "mean W", "group" * result._grouped
+        lines = [
+            f"  {name:<{width}}  {sign:^6}  {frequency:>9}  {w:>6}  {group}".rstrip()
+            for name, sign, frequency, w, group in [titles, *rows[:most]]
+        ]
+        if more := len(rows) + 1 - len(lines):
+            lines.append(f"  ... and {more} more: see .names or .to_frame()")
+    else:
+        lines = [wrap(f"Nothing was selected. {result.reason}")]
+    blocks = [
+        f"{headline(result)}.\n{wrap(run(result))}",
+        "\n".join(lines),
+        wrap(f"Guarantee: {result.guarantee}"),
+        "\n".join(wrap(f"Note: {note}") for note in result.notes),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def content(result: Selection) -> Content:
+    import pandas as pd
+
+    titles = ["Feature", "Effect", "Frequency", "Mean W", "Group"]
+    table = pd.DataFrame(_rows(result), columns=titles).iloc[:, : 4 + result._grouped]
+    lead = [run(result), *([] if result.names else [f"Nothing was selected. {result.reason}"])]
+    sections = {"Guarantee": [str(result.guarantee)], "Notes": result.notes}
+    return Content(headline(result), lead, table, sections)
+
+
+def figures(result: Selection) -> Iterator[tuple[str, str, Figure]]:
+    caption = (
+        "Left: how often the knockoff draws picked each feature. Right: one draw's statistics. "
+        "W is positive where a feature beat its knockoff, and a null's W is as often negative."
+    )
+    yield "Evidence", caption, plot(result, None)
+    if result._evidence.side:
+        caption = "What the side information was found to say. Selected features are orange."
+        yield "Evidence", caption, plot(result, "side_info")
+    if (likeness := result._evidence.premise.likeness) is not None:
+        caption = (
+            f"The median is {np.median(likeness):.2f}, and the largest {likeness.max():.2f}. "
+            "Near 1, a feature can hardly beat its knockoff. Groups restore the power."
+        )
+        yield "Knockoff diagnostics", caption, plot(result, "knockoffs")
+
+
+def plot(result: Selection, kind: str | None) -> Figure:
+    evidence = result._evidence
+    if kind == "side_info":
+        if evidence.prior is None or not evidence.side:
+            raise ValueError("this selection has no side information to draw")
+        tested = np.unique(evidence.group[evidence.testable])
+        selected = np.isin(tested, evidence.group[result._chosen])
+        prior = evidence.prior[tested]
+        return _panels.side_effects(evidence.side, prior, selected, "Learnt chance of a signal")
+    if kind == "knockoffs":
+        if evidence.premise.likeness is None:
+            raise ValueError("these knockoffs have no diagnostics to draw")
+        return _panels.knockoff_likeness(evidence.premise.likeness)
+    panels = {"frequency": [_frequencies], "W": [_statistics]}.get(kind or "")
+    panels = panels or [_frequencies, _statistics]
+    height = _panels.height_for(0 if kind == "W" else evidence.testable.sum())
+    figure = new_figure(2.5 + 3.5 * len(panels), height)
+    for panel, axes in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
+        panel(result, axes)
+    figure.suptitle(headline(result), fontsize=11)
+    return figure
+
+
+def _frequencies(result: Selection, axes: Axes) -> None:
+    evidence = result._evidence
+    tested = np.flatnonzero(evidence.testable)
+    names: list[Hashable] = [evidence.names[j] for j in tested]
+    order = np.searchsorted(tested, _ranking(result, tested))
+    frequency, chosen = result.frequency[evidence.group[tested]], result._chosen[tested]
+    _panels.frequencies(axes, names, order, frequency, chosen, result.threshold, "draws")
+
+
+def _statistics(result: Selection, axes: Axes) -> None:
+    picked = np.isin(range(result.W.shape[1]), result._rule.picks(result._evidence.ranked[0]))
+    _panels.statistics(axes, result.W[0], picked, f"Draw 1 of {result.draws} picked {picked.sum()}")

@@ -1,0 +1,49 @@
+"""Some columns of a table that is too large to hold."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .._arguments import listing
+from .files import BAD_GZIP, open_text
+from .text import HEAD, dialect, headers_of, is_shifted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def stream_columns(
+    path: Path, pick: Callable[[list[str]], dict[str, int]], needed: str
+) -> Iterator[pd.DataFrame]:
+    """Some columns of a large or gzipped table, as text. `pick` names them, given the header."""
+    import pandas as pd
+
+    try:
+        with open_text(path) as file:
+            head = [line.rstrip("\n") for line in islice(file, 4 * HEAD)]
+            headers = list(islice(headers_of(head), HEAD))
+            header = next((header for header in headers if pick(header.names)), None)
+            if header is None:
+                found = listing(headers[0].names) if headers else "no table"
+                raise ValueError(f"{path} {needed}; it has {found}")
+            picked = {role: j + is_shifted(header) for role, j in pick(header.names).items()}
+            file.seek(0)
+            options: dict[str, Any] = dialect(header) | {
+                "skiprows": header.line + 1,
+                "chunksize": 500_000,
+            }
+            names = range(len(header.names) + is_shifted(header))
+            for chunk in pd.read_csv(
+                file,
+                names=names,
+                usecols=list({*picked.values()}),
+                dtype=str,
+                index_col=False,
+                **options,
+            ):
+                yield pd.DataFrame({role: chunk[j] for role, j in picked.items()}).dropna(how="all")
+    except (UnicodeDecodeError, pd.errors.ParserError, *BAD_GZIP) as error:
+        raise ValueError(f"{path} is damaged, or isn't a table in UTF-8: {error}") from None
