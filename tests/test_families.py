@@ -9,9 +9,9 @@ from scipy.special import softmax
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LogisticRegression, Ridge, lars_path
 from sklearn.model_selection import GridSearchCV
-from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVR
 
 import knockwise as kw
 from knockwise._synthetic import respond
@@ -150,9 +150,17 @@ def test_the_fdr_holds(family, statistic):
     assert row.power > 0.4
 
 
-@pytest.mark.parametrize("family", ["poisson", "multinomial", "cox"])
-def test_the_fdr_fails_with_knockoffs_that_ignore_the_correlations(family):
-    options = {"family": family, "statistic": "lasso_entry", "fdr": 0.2, "draws": 1, "trials": 40}
+@pytest.mark.parametrize(
+    ("family", "statistic"),
+    [
+        ("poisson", "lasso_entry"),
+        ("cox", "lasso_entry"),
+        ("multinomial", LogisticRegression(C=0.01)),
+    ],
+    ids=str,
+)
+def test_the_fdr_fails_with_knockoffs_that_ignore_the_correlations(family, statistic):
+    options = {"family": family, "statistic": statistic, "fdr": 0.2, "draws": 1, "trials": 40}
     options |= {
         "signals": 12,
         "amplitude": AMPLITUDES.get(family, 9),
@@ -161,7 +169,7 @@ def test_the_fdr_fails_with_knockoffs_that_ignore_the_correlations(family):
         "threads": 1,
     }
     wrong = kw.GaussianKnockoffs(np.eye(40))
-    assert kw.simulate(kw.designs.AR1(250, 40, 0.9), knockoffs=wrong, **options).table.exceeded[0]
+    assert kw.simulate(kw.designs.AR1(250, 40, 0.7), knockoffs=wrong, **options).table.exceeded[0]
 
 
 @pytest.mark.parametrize(
@@ -170,7 +178,7 @@ def test_the_fdr_fails_with_knockoffs_that_ignore_the_correlations(family):
         make_pipeline(StandardScaler(), Ridge()),
         GridSearchCV(Ridge(), {"alpha": [1, 10]}),
         ExtraTreesRegressor(10),
-        KNeighborsRegressor(),
+        SVR(),
         kw.Importance(Ridge(), "swap"),
     ],
     ids=range(5),

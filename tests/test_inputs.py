@@ -241,5 +241,5 @@ def test_rare_features_keep_the_error_rate_when_y_is_skewed(monkeypatch):
         return len(kw.select(X, y, fwer=0.1, rng=seed).selected) > 0
 
     assert excess([any_selected(seed) for seed in range(100)], 0.1) < 2
-    monkeypatch.setattr("knockwise._gaussian_run.with_light_tails", lambda y, covariates: (y, []))
+    monkeypatch.setattr("knockwise._gaussian_run.with_light_tails", lambda y, *others: (y, []))
     assert excess([any_selected(seed) for seed in range(40)], 0.1) > 3

@@ -51,7 +51,10 @@ def test_features_and_knockoffs_have_the_joint_covariance(method, options):
 def test_the_other_cholesky_factor_fails_that_test():
     model = kw.GaussianKnockoffs(COVARIANCE).fit(ROWS)
     layout, law = model._fitted
-    model._fitted = layout, replace(law, noise_factor=law.noise_factor.T)
+    model._fitted = (
+        layout,
+        replace(law, form=replace(law.form, noise_factor=law.form.noise_factor.T)),
+    )
     assert joint_error(model, model.sample(ROWS, rng=1)) > 0.04
 
 

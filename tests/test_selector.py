@@ -27,7 +27,7 @@ def test_scikit_learn_s_checks(estimator, check):
 
 
 def test_in_a_pipeline_it_is_select_and_keeps_the_covariates():
-    X = FRAME.assign(site=np.resize(["a", "b"], 200))
+    X = FRAME.assign(name=[f"row {k}" for k in range(200)])
     selector = kw.KnockoffSelector(
         covariates=["x0"], knockoffs=kw.FixedXKnockoffs(), random_state=2
     )
@@ -37,12 +37,7 @@ def test_in_a_pipeline_it_is_select_and_keeps_the_covariates():
     assert list(model[0].transform(X)) == ["x0", *expected.names]
     assert np.array_equal(model[0].selection_.W, expected.W)
     search = GridSearchCV(model, {"knockoffselector__pfer": [1, 2]}, cv=2)
-    assert (
-        search.set_params(estimator__knockoffselector__candidates=range(1, 12))
-        .fit(X, DATA.y)
-        .best_score_
-        > 0.5
-    )
+    assert search.fit(X, DATA.y).best_score_ > 0.5
 
 
 FORMS = {

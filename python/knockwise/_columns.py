@@ -110,7 +110,8 @@ def numeric_columns(
     """Encodes the chosen rows of a result of `as_table`. With `missing`, numbers stay as given."""
     if isinstance(table, Calls):
         return packed_columns(table if rows is None or rows.all() else table.individuals(rows))
-    framed = is_pandas(table)
+    framed, (height, width) = is_pandas(table), table.shape
+    require_memory((2 if missing else 17) * height * width, f"{height:,} rows of {width:,} columns")
     names = list(table.columns) if framed else default_names(table.shape[1])
     labels = table.index if framed else np.arange(len(table))
     if rows is not None and not rows.all():

@@ -9,7 +9,7 @@ from ._cluster import Share
 from ._design import Design
 from ._genetics.hmm import Tables
 from ._genetics.law import HiddenLaw
-from ._knockoffs import Law
+from ._law import Law
 from ._regression import Moments
 from ._response import Response
 from ._types import Floats, Mask, Positions
@@ -42,6 +42,7 @@ __all__ = [
     "standardize",
     "standardized_calls",
     "statistics",
+    "strong_pairs",
     "swaps",
     "v_knockoffs",
 ]
@@ -58,11 +59,14 @@ def correlation(x: Floats, threads: int) -> Floats: ...
 def product(left: Floats, right: Floats, threads: int) -> Floats: ...
 def inverse(matrix: Floats, threads: int) -> Floats: ...
 def dependent_columns(
-    correlation: Floats, samples: int, threads: int
+    x: Floats, correlation: Floats | None, threads: int
 ) -> list[tuple[int, list[tuple[int, float]]]]: ...
 def estimate_correlation(
     x: Floats, correlation: Floats, threads: int
 ) -> tuple[Floats, int, int, float]: ...
+def strong_pairs(
+    x: Floats, least: float, most: int, threads: int
+) -> list[tuple[int, int, float]]: ...
 def construct(
     covariance: Floats, sizes: list[int], method: str, threads: int
 ) -> tuple[Floats, Floats, Floats, bool]: ...

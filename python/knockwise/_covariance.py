@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _row_scales
 from ._arguments import finite_array, listing
 from ._columns import by_name, is_pandas
 from ._design import Design, Layout
 from ._linalg import product, require_symmetric
 from ._types import Floats
+
+ESTIMATED = "the rows of X are independent and close to Gaussian with the estimated covariance"
 
 
 @dataclass(frozen=True)
@@ -26,15 +28,31 @@ class Covariance:
     note: str | None = None
 
 
-def estimated(design: Design, threads: int) -> Covariance:
-    matrix, factors, edges, weight = _core.estimate_correlation(
-        design.columns, design.correlation, threads
-    )
+def estimated(columns: Floats, correlation: Floats, threads: int) -> Covariance:
+    matrix, factors, edges, weight = _core.estimate_correlation(columns, correlation, threads)
     parts = f"{factors} factors and {edges} links between columns"
     if weight > 0:
         parts = "the sample covariance" if weight == 1 else f"{parts}, {weight:.0%} unstructured"
-    assumption = "the rows of X are independent and close to Gaussian with the estimated covariance"
-    return Covariance(matrix, f"{assumption} ({parts})", exact=False)
+    return Covariance(matrix, f"{ESTIMATED} ({parts})", exact=False)
+
+
+def with_row_scales(design: Design, threads: int) -> tuple[Covariance, Floats]:
+    """The estimate, and each row's scale if they differ. Then it weighs the rows alike."""
+    x, covariance = design.columns, estimated(design.columns, design.gram, threads)
+    if not _row_scales.rows_differ(_row_scales.glance(x)):
+        return covariance, np.empty(0)
+    found = np.empty(0)
+    for _ in range(2):
+        scales = _row_scales.row_scales(x, _core.inverse(covariance.matrix, threads), threads)
+        if scales is None:
+            break
+        weights, found = scales**-2, scales
+        centre = product(x.T, weights / weights.sum(), threads)
+        z, _, sd = _core.standardize((x - centre) / scales[:, None], False, threads)
+        fit = estimated(z, _core.correlation(z, threads), threads)
+        text = fit.assumption + _row_scales.ASSUMPTION
+        covariance = Covariance(fit.matrix * np.outer(sd, sd), text, False)
+    return covariance, found
 
 
 def given(covariance: Any, design: Design, threads: int) -> Covariance:
@@ -98,7 +116,7 @@ def _checked(covariance: Any, layout: Layout) -> Floats:
 def _with_covariates(known: Floats, design: Design, threads: int) -> Floats:
     """Joins X's known covariance to the estimated regression V = X B + noise of the covariates."""
     q, times = design.covariates, partial(product, threads=threads)
-    precision = _core.inverse(estimated(design, threads).matrix, threads)
+    precision = _core.inverse(estimated(design.columns, design.gram, threads).matrix, threads)
     noise = _core.inverse(precision[:q, :q].copy(), threads)
     slopes = -times(precision[q:, :q], noise)
     cross = times(known, slopes)

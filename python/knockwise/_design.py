@@ -15,6 +15,8 @@ from ._response import LEAST_ROWS
 from ._runtime import require_memory
 from ._types import Floats, Mask, Positions
 
+#: With more columns, and not far more rows still, no matrix of all pairs is worth its cost.
+MAX_NARROW = 2500
 Dependence = tuple[int, list[tuple[int, float]]]
 
 
@@ -50,11 +52,18 @@ class Layout:
 class Design(Grouping):
     #: The covariates, the other non-candidates, then the candidates group after group.
     columns: Floats
-    correlation: Floats
+    #: None if the design is wide.
+    correlation: Floats | None
     covariates: int
     #: For each tested group, its number of design columns.
     sizes: list[int]
     layout: Layout
+
+    @property
+    def gram(self) -> Floats:
+        """The correlation of a design that isn't wide."""
+        assert self.correlation is not None
+        return self.correlation
 
     @property
     def names(self) -> list[Hashable]:
@@ -63,17 +72,27 @@ class Design(Grouping):
 
 
 def build_design(
-    features: Features, groups: Any, candidates: Any, threads: int, centre: bool = True
+    features: Features,
+    groups: Any,
+    candidates: Any,
+    threads: int,
+    centre: bool = True,
+    may_be_wide: bool = False,
 ) -> Design:
+    """`may_be_wide` says that the caller can do without the correlation of very many columns."""
     labels, wanted = group_labels(groups, features), candidate_mask(candidates, features)
     start, feature = features.covariates.values.shape[1], features.x.feature
     rows, width = len(features.x.values), start + len(feature)
     if rows < LEAST_ROWS:
         raise ValueError(f"at least {LEAST_ROWS} rows are needed, not {rows}")
-    require_memory(8 * width * (7 * width + 3 * rows), f"{rows:,} rows of {width:,} columns")
+    wide = may_be_wide and width > MAX_NARROW and rows < 3 * width
+    pairs = width if not wide else 0.3 * width * (rows > width)
+    require_memory(
+        8 * width * (7 * pairs + (8 if wide else 3) * rows), f"{rows:,} rows of {width:,} columns"
+    )
     columns, mean, scale = _core.standardize(features.stacked(), centre, threads)
-    correlation = _core.correlation(columns, threads)
-    dependent = sorted(_core.dependent_columns(correlation, rows, threads))
+    correlation = None if wide else _core.correlation(columns, threads)
+    dependent = sorted(_core.dependent_columns(columns, correlation, threads))
 
     # No data can tell the members of a dependent set apart, so they are tested as one group.
     informative = np.ones(len(feature), bool)
@@ -98,7 +117,8 @@ def build_design(
     if len(tested) == 0:
         raise ValueError(" ".join(["no feature is left to test.", *notes]))
     if not np.array_equal(kept, np.arange(width)):
-        columns, correlation = np.asfortranarray(columns[:, kept]), correlation[np.ix_(kept, kept)]
+        columns = np.asfortranarray(columns[:, kept])
+        correlation = None if correlation is None else correlation[np.ix_(kept, kept)]
 
     return Design(
         columns=columns,

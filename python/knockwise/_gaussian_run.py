@@ -12,10 +12,12 @@ from ._arguments import listing
 from ._basis import Basis
 from ._cluster import Share, over_draws
 from ._guarantee import NEAR_COPY, Premise
-from ._knockoffs import Draws, KnockoffModel, Law
+from ._knockoffs import Draws, KnockoffModel
+from ._law import Law
 from ._problem import Features
-from ._response import Response, with_light_tails
+from ._response import Response
 from ._statistics import Run, Statistics
+from ._tails import with_light_tails
 from ._types import Floats
 
 
@@ -49,8 +51,13 @@ class GaussianRun(Run):
         design, law, response, notes = self._design, self._law, self.response, list[str]()
         if isinstance(method, Basis) and response.family == "poisson":
             response = _as_amounts(response)
-        if not law.fixed_x:
-            response, notes = with_light_tails(response, design.columns[:, : design.covariates])
+        if not law.form.fixed_x:
+            # An exact guarantee allows no look at X and y together.
+            pilot, fixed = (
+                None if law.covariance.exact else design,
+                design.columns[:, : design.covariates],
+            )
+            response, notes = with_light_tails(response, fixed, pilot, self.threads)
         if isinstance(method, Basis):
             response = _as_amounts(response)
         W, coef, prior, converged = over_draws(
@@ -78,12 +85,11 @@ class GaussianRun(Run):
 
     def premise(self, custom: bool) -> Premise:
         law, text = self._law, self._law.covariance.assumption
-        if law.fixed_x and self.response.family == "gaussian" and not custom:
+        if law.form.fixed_x and self.response.family == "gaussian" and not custom:
             text = f"y is linear in X with independent Gaussian noise, or if {text}"
         sizes = self._design.sizes
-        s = np.concatenate([block.diagonal() for block in law.blocks])
         # A group has power if any of its members has.
-        likeness = 1 - np.repeat(np.maximum.reduceat(s, np.cumsum(sizes) - sizes), sizes)
+        likeness = 1 - np.repeat(np.maximum.reduceat(law.s, np.cumsum(sizes) - sizes), sizes)
         notes = *law.notes, *self._near_copies(likeness)
         return Premise(text, law.covariance.exact, None, notes, likeness)
 

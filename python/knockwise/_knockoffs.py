@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from abc import ABC, abstractmethod
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -15,26 +15,14 @@ from ._arguments import choice, finite_array
 from ._columns import by_name
 from ._covariance import Covariance
 from ._design import Design, Layout, build_design
+from ._law import Law, dense_law
+from ._piecewise import piecewise_law
 from ._problem import Features, read_features
 from ._runtime import seed_of, stream_key, thread_count
 from ._types import Floats, Rng
 from .bounds import KNOCKOFF_METHODS
 
 _Model = TypeVar("_Model", bound="KnockoffModel")
-
-
-@dataclass(frozen=True)
-class Law:
-    """Knockoffs of a design's candidates are `X_C - X shift + N noise_factor'`."""
-
-    shift: Floats
-    noise_factor: Floats
-    #: Whether N is an orthonormal frame instead of normal.
-    fixed_x: bool
-    #: The diagonal blocks of S, one for each tested group.
-    blocks: list[Floats]
-    covariance: Covariance
-    notes: list[str]
 
 
 class Draws:
@@ -72,8 +60,13 @@ class KnockoffModel(ABC):
         """The layout, with the mean that knockoffs are drawn about."""
         return layout
 
+    @property
+    def _adapts(self) -> bool:
+        """Whether `select` may fit the law to the very rows that it has."""
+        return False
+
     def _design(self, features: Features, groups: Any, candidates: Any, threads: int) -> Design:
-        return build_design(features, groups, candidates, threads)
+        return build_design(features, groups, candidates, threads, may_be_wide=self._adapts)
 
     def _built_for(
         self: _Model, features: Features, groups: Any, candidates: Any, threads: int
@@ -84,24 +77,21 @@ class KnockoffModel(ABC):
         return built
 
     def _law(self, design: Design, threads: int) -> Law:
+        """For `select`."""
         if self._built is not None:
             return self._built
-        covariance = self._covariance(design, threads)
+        if not self._adapts:
+            return self._dense_law(self._covariance(design, threads), design, threads)
+        if design.correlation is None:
+            return piecewise_law(design, self.method, threads)
+        covariance, row_scale = _covariance.with_row_scales(design, threads)
+        return replace(self._dense_law(covariance, design, threads), row_scale=row_scale)
+
+    def _dense_law(self, covariance: Covariance, design: Design, threads: int) -> Law:
         try:
-            s, shift, factor, converged = _core.construct(
-                covariance.matrix, design.sizes, self.method, threads
-            )
+            return dense_law(covariance, design.sizes, self.method, self._fixed_x, threads)
         except _core.NotPositiveDefinite:
             raise _covariance.not_positive_definite(covariance.matrix, design.names) from None
-        ends = np.cumsum(np.square(design.sizes)).tolist()
-        blocks = [s[e - k * k : e].reshape(k, k) for e, k in zip(ends, design.sizes, strict=True)]
-        notes = [covariance.note] if covariance.note else []
-        if not converged:
-            notes.append(
-                f"The {self.method} solver stopped short of its optimum. "
-                "The knockoffs are valid, but may have less power."
-            )
-        return Law(shift, factor, self._fixed_x, blocks, covariance, notes)
 
     def fit(
         self: _Model,
@@ -116,9 +106,9 @@ class KnockoffModel(ABC):
         self._fitted = None
         features, threads = read_features(X, covariates), thread_count(threads)
         features.require_numeric()
-        design = self._design(features, groups, candidates, threads)
+        design = build_design(features, groups, candidates, threads)
         layout = self._centred(design.layout)
-        law = self._law(design, threads)
+        law = self._dense_law(self._covariance(design, threads), design, threads)
         for note in law.notes:
             warnings.warn(note, stacklevel=2)
         self._fitted = layout, law
@@ -141,7 +131,7 @@ class KnockoffModel(ABC):
         if any(a != b and a in fitted for a, b in zip(names, layout.names, strict=True)):
             raise ValueError("X has the fitted columns in another order")
         draws = Draws(features, layout, law, threads)
-        if law.fixed_x:
+        if self._fixed_x:
             seen = _core.correlation(draws.standardized, threads)
             if not np.allclose(seen, law.covariance.matrix, rtol=0, atol=1e-6):
                 raise ValueError("fixed-X knockoffs exist only for the X that was fitted")
@@ -162,11 +152,7 @@ class KnockoffModel(ABC):
     def S_(self) -> Floats:
         """The covariance of X with its knockoffs is `covariance_ - S_`. Block diagonal by group."""
         layout, law = self._state()
-        matrix, start = np.zeros(law.noise_factor.shape, order="F"), 0
-        for block in law.blocks:
-            matrix[start : start + len(block), start : start + len(block)] = block
-            start += len(block)
-        return layout.expand(layout.expand(matrix).T)
+        return layout.expand(layout.expand(law.S()).T)
 
     @property
     def s_(self) -> Floats:
@@ -201,9 +187,13 @@ class GaussianKnockoffs(KnockoffModel):
         self.covariance = covariance
         self.mean = mean
 
+    @property
+    def _adapts(self) -> bool:
+        return self.covariance is None
+
     def _covariance(self, design: Design, threads: int) -> Covariance:
         if self.covariance is None:
-            return _covariance.estimated(design, threads)
+            return _covariance.estimated(design.columns, design.gram, threads)
         return _covariance.given(self.covariance, design, threads)
 
     def _centred(self, layout: Layout) -> Layout:
@@ -241,4 +231,4 @@ class FixedXKnockoffs(KnockoffModel):
                 f"fixed-X knockoffs of these columns need at least {needed} rows, and X has "
                 f"{rows}; GaussianKnockoffs works with any number"
             )
-        return Covariance(design.correlation, "the rows of X are independent and Gaussian", True)
+        return Covariance(design.gram, "the rows of X are independent and Gaussian", True)

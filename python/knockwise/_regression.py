@@ -139,7 +139,7 @@ class Regression:
     def _adjusted(self, design: Design, y: Floats) -> tuple[Floats, Floats, Floats]:
         """X, its Gram matrix and y, with the covariates projected out."""
         if design.covariates == 0:
-            return design.columns, design.correlation, y
+            return design.columns, design.gram, y
         fixed, x = np.hsplit(design.columns, [design.covariates])
         basis = np.linalg.qr(fixed)[0]
         x, y = (v - product(basis, product(basis.T, v, self.threads), self.threads) for v in (x, y))
@@ -148,7 +148,7 @@ class Regression:
     def _directions(self, given: Any, x: Floats, shown: Positions) -> None:
         design, samples = self.design, self.moments.samples
         covariance = (
-            _covariance.estimated(design, self.threads)
+            _covariance.estimated(design.columns, design.gram, self.threads)
             if given is None
             else _covariance.given(given, design, self.threads)
         )

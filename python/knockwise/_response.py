@@ -1,6 +1,6 @@
 """The response and its family."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from . import _core
 from ._arguments import choice, listing
 from ._columns import as_table, decode, is_pandas, native, unmasked
-from ._ranks import normal_scores
 from ._types import Floats, Mask
 
 FAMILIES = ("auto", "gaussian", "binomial", "poisson", "multinomial", "cox")
@@ -143,25 +142,6 @@ def _survival(columns: list[tuple[Floats, list[Any] | None]]) -> Response:
         )
     events = np.where(np.isin(status, censored), 0.0, 1.0)
     return Response(events, "cox", np.column_stack([times, events]), times=times)
-
-
-def with_light_tails(response: Response, covariates: Floats) -> tuple[Response, list[str]]:
-    """A continuous y with heavy tails becomes its normal scores, given the standardized covariates.
-
-    Model-X knockoffs allow any function of y and the covariates. Where a few rows hold most of y's
-    variance, a rare feature that meets one by chance beats its Gaussian knockoff in every draw.
-    """
-    if response.family != "gaussian":
-        return response, []
-    y = response.values
-    if covariates.size:
-        y = y - covariates @ np.linalg.lstsq(covariates, y)[0]
-    squares = y * y
-    # A normal sample's kurtosis is 3, with a variance of 24 / n.
-    if np.mean(squares**2) <= (3.5 + 3 * np.sqrt(24 / len(y))) * np.mean(squares) ** 2:
-        return response, []
-    values = _core.standardize(normal_scores(y.round(12))[:, None], True, 1)[0][:, 0]
-    return replace(response, values=values), ["y has heavy tails, so its ranks were used."]
 
 
 def _columns(y: Any, rows: int) -> list[tuple[Floats, list[Any] | None]]:

@@ -76,7 +76,7 @@ def stability_selection(
     features, response, notes = read_problem(X, y, covariates, family, guess=True)
     if len(response.values) < 2 * LEAST_ROWS:
         raise ValueError(f"halves need at least {2 * LEAST_ROWS} rows, not {len(response.values)}")
-    design = build_design(features, groups, None, threads)
+    design = build_design(features, groups, None, threads, may_be_wide=True)
     room = (2 * eta - 1) * len(design.tested)
     if (picks := math.isqrt(int(level * room))) == 0:
         raise ValueError(

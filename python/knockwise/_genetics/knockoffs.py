@@ -13,9 +13,10 @@ from .._calls import Calls
 from .._cluster import Share, over_draws
 from .._guarantee import Premise
 from .._problem import Features, read_features
-from .._response import Response, with_light_tails
+from .._response import Response
 from .._runtime import seed_of, stream_key, thread_count
 from .._statistics import Run, Statistics
+from .._tails import with_light_tails
 from .._types import Floats, Rng
 from .fidelity import check_knockoffs
 from .haplotypes import HaplotypeModel, stretches

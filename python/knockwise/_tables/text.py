@@ -55,7 +55,7 @@ def parse(lines: list[str], header: Header, path: Path, text: Sequence[int] = ()
     names = [""] * is_shifted(header) + header.names
     try:
         frame: pd.DataFrame = pd.read_csv(
-            io.StringIO("\n".join(lines[header.line + 1 :])),
+            io.BytesIO("\n".join(lines[header.line + 1 :]).encode()),
             decimal=_decimal_mark(header),
             names=range(len(names) + 1),
             dtype=dict.fromkeys(text, str),
@@ -71,7 +71,8 @@ def parse(lines: list[str], header: Header, path: Path, text: Sequence[int] = ()
             f"{path} has more values in line {header.line + 2} than names in its header"
         )
     frame.index += header.line + 2
-    frame = frame.dropna(how="all")
+    # The copy joins the columns into blocks, without which each step would visit them one by one.
+    frame = frame.copy().dropna(how="all")
     # Between spaces an empty cell can't be seen, and the values after it would move left.
     for number in frame.index[frame[len(names) - 1].isna() & (header.separator == " ")]:
         if len(cells_of(lines[number - 1], " ", trim=False)) < len(names):

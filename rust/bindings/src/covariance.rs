@@ -13,3 +13,14 @@ pub fn estimate_correlation<'py>(
     let fit = run(py, threads, || knockwise_core::covariance::estimate(x, correlation))?;
     Ok((to_numpy(py, fit.correlation), fit.factors, fit.edges, fit.sample_weight))
 }
+
+#[pyfunction]
+pub fn strong_pairs(
+    x: MatrixIn<'_>,
+    least: f32,
+    most: usize,
+    threads: usize,
+) -> PyResult<Vec<(usize, usize, f32)>> {
+    let (py, x) = (x.py(), view(&x)?);
+    run(py, threads, || knockwise_core::covariance::strong_pairs(x, least, most))
+}

@@ -1,25 +1,42 @@
-use knockwise_core::knockoffs::{self, Kind, Law, Method};
+use knockwise_core::knockoffs::{self, Dense, Form, Kind, Law, Method, Piece, Piecewise};
 use knockwise_core::linalg::Partition;
 use knockwise_core::random::Draw;
 use numpy::IntoPyArray;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::{MatrixIn, MatrixOut, VectorOut, to_numpy, view};
+use crate::arrays::{MatrixIn, MatrixOut, VectorIn, VectorOut, to_numpy, view};
 use crate::job::run;
 
 /// The attributes of Python's `Law`.
 #[derive(FromPyObject)]
 pub struct LawIn<'py> {
-    shift: MatrixIn<'py>,
-    noise_factor: MatrixIn<'py>,
-    fixed_x: bool,
+    form: FormIn<'py>,
+    row_scale: VectorIn<'py>,
+}
+
+#[derive(FromPyObject)]
+enum FormIn<'py> {
+    Dense { shift: MatrixIn<'py>, noise_factor: MatrixIn<'py>, fixed_x: bool },
+    Piecewise { mean: MatrixIn<'py>, pieces: Vec<(Vec<usize>, MatrixIn<'py>)>, span: MatrixIn<'py> },
 }
 
 impl LawIn<'_> {
-    pub fn view(&self) -> PyResult<Law<'_>> {
-        let kind = if self.fixed_x { Kind::FixedX } else { Kind::Gaussian };
-        Ok(Law { shift: view(&self.shift)?, noise_factor: view(&self.noise_factor)?, kind })
+    pub fn with_view<R>(&self, job: impl FnOnce(Law<'_>) -> PyResult<R>) -> PyResult<R> {
+        let mut views = Vec::new();
+        let form = match &self.form {
+            FormIn::Dense { shift, noise_factor, fixed_x } => {
+                let kind = if *fixed_x { Kind::FixedX } else { Kind::Gaussian };
+                Form::Dense(Dense { shift: view(shift)?, noise_factor: view(noise_factor)?, kind })
+            }
+            FormIn::Piecewise { mean, pieces, span } => {
+                for (columns, factor) in pieces {
+                    views.push(Piece { columns, factor: view(factor)? });
+                }
+                Form::Piecewise(Piecewise { mean: view(mean)?, pieces: &views, span: view(span)? })
+            }
+        };
+        job(Law { form, row_scale: self.row_scale.as_slice()? })
     }
 }
 
@@ -56,8 +73,8 @@ pub struct Sampler(knockoffs::Sampler<f64>);
 impl Sampler {
     #[new]
     fn new(x: MatrixIn<'_>, law: LawIn<'_>, threads: usize) -> PyResult<Self> {
-        let (py, x, law) = (x.py(), view(&x)?, law.view()?);
-        run(py, threads, || knockoffs::Sampler::explicit(x, law)).map(Self)
+        let (py, x) = (x.py(), view(&x)?);
+        law.with_view(|law| run(py, threads, || knockoffs::Sampler::explicit(x, law))).map(Self)
     }
 
     fn draw<'py>(

@@ -17,7 +17,7 @@ mod statistics;
 mod _core {
     #[pymodule_export]
     use crate::{
-        covariance::estimate_correlation,
+        covariance::{estimate_correlation, strong_pairs},
         filters::{e_value_stop, examine, knockoff_plus, sign_model, v_knockoffs},
         genetics::{
             expected_counts, hmm_knockoffs, log_likelihood, merge_order, site_moments,

@@ -42,12 +42,12 @@ pub fn inverse(matrix: MatrixIn<'_>, threads: usize) -> PyResult<MatrixOut<'_>> 
 
 #[pyfunction]
 pub fn dependent_columns(
-    correlation: MatrixIn<'_>,
-    samples: usize,
+    x: MatrixIn<'_>,
+    correlation: Option<MatrixIn<'_>>,
     threads: usize,
 ) -> PyResult<Vec<Dependence>> {
-    let (py, correlation) = (correlation.py(), view(&correlation)?);
-    let found = run(py, threads, || linalg::dependent_columns(correlation, samples))?;
+    let (py, x, correlation) = (x.py(), view(&x)?, correlation.as_ref().map(view).transpose()?);
+    let found = run(py, threads, || linalg::dependent_columns(x, correlation))?;
     Ok(found.into_iter().map(|dependence| (dependence.column, dependence.terms)).collect())
 }
 

@@ -91,17 +91,18 @@ pub fn statistics<'py>(
     method: MethodIn<'py>,
     share: ShareIn,
 ) -> PyResult<Found<'py>> {
-    let (py, law, response) = (design.columns.py(), law.view()?, response.read()?);
+    let (py, response) = (design.columns.py(), response.read()?);
     let (partition, draws) = (Partition::new(&design.sizes), share.start..share.stop);
     let data = design.view(&response, &partition)?;
     let method = match &method {
         MethodIn::Lasso(name) => Method::Lasso(reading(name)?),
         MethodIn::SpikeSlab(basis) => Method::SpikeSlab(basis.view()?),
     };
-    Ok(found(
-        py,
-        share.watch(py, |done| core::statistics(&data, law, method, share.key, draws, done))?,
-    ))
+    let key = share.key;
+    let statistics = law.with_view(|law| {
+        share.watch(py, |done| core::statistics(&data, law, method, key, draws, done))
+    })?;
+    Ok(found(py, statistics))
 }
 
 /// As [`statistics`], by the Lasso on packed calls.

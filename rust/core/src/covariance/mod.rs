@@ -6,6 +6,8 @@
 mod graphical;
 mod held_out;
 mod neighbours;
+mod pairs;
 mod structured;
 
 pub use held_out::{Estimate, estimate};
+pub use pairs::strong_pairs;

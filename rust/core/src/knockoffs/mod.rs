@@ -6,11 +6,13 @@
 mod construction;
 mod newton;
 mod noise;
+mod piecewise;
 mod sampler;
 mod separation;
 #[cfg(test)]
 mod tests;
 
 pub use construction::{Construction, construct};
-pub use sampler::{Kind, Law, Sampler, compress};
+pub use piecewise::{Piece, Piecewise};
+pub use sampler::{Dense, Form, Kind, Law, Sampler, compress};
 pub use separation::Method;

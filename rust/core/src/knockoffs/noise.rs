@@ -55,3 +55,11 @@ pub(super) fn compressed_frame(rng: &mut ChaCha8Rng, room: usize, width: usize) 
         _ => f64::from(i - 1 == j) - c * u[i - 1] * u[j],
     })
 }
+
+/// Multiplies each row by its scale, from `first` on. No scales leave all rows as they are.
+pub(super) fn scale_rows<T: Real>(tile: &mut Matrix<T>, scales: &[T], first: usize) {
+    let scales = scales.get(first..).unwrap_or_default();
+    for j in 0..tile.columns() {
+        tile.column_mut(j).iter_mut().zip(scales).for_each(|(x, &scale)| *x *= scale);
+    }
+}

@@ -4,8 +4,9 @@ use faer::prelude::ReborrowMut;
 use faer::{Mat, MatMut, MatRef};
 
 use super::noise;
+use super::piecewise::{Pieces, Piecewise};
 use crate::Result;
-use crate::linalg::{Cholesky, Envelope, Matrix, Real, for_each_tile, row_tiles};
+use crate::linalg::{Cholesky, Envelope, Matrix, Real, axpy, for_each_tile, row_tiles};
 use crate::random::{Draw, fill_normal};
 
 const TILE: usize = 256;
@@ -20,9 +21,27 @@ pub enum Kind {
     FixedX,
 }
 
-/// A borrowed [`super::Construction`], with its kind of noise.
+/// The knockoffs' law, given X.
 #[derive(Clone, Copy)]
 pub struct Law<'a> {
+    /// How it is held.
+    pub form: Form<'a>,
+    /// Multiplies each row's normal noise. It is empty if all rows are alike.
+    pub row_scale: &'a [f64],
+}
+
+/// The two ways to hold a law.
+#[derive(Clone, Copy)]
+pub enum Form<'a> {
+    /// In square matrices.
+    Dense(Dense<'a>),
+    /// For too many columns for those.
+    Piecewise(Piecewise<'a>),
+}
+
+/// A borrowed [`super::Construction`], with its kind of noise.
+#[derive(Clone, Copy)]
+pub struct Dense<'a> {
     /// See [`super::Construction::shift`].
     pub shift: MatRef<'a, f64>,
     /// See [`super::Construction::noise_factor`].
@@ -48,9 +67,14 @@ enum Noise {
 /// Draws knockoffs for one data set. Draws share only what is a function of X.
 pub struct Sampler<T> {
     mean: Matrix<T>,
-    factor: Envelope<T>,
-    noise: Noise,
+    source: Source<T>,
+    row_scale: Vec<T>,
     rows: usize,
+}
+
+enum Source<T> {
+    Dense(Noise, Envelope<T>),
+    Piecewise(Pieces<T>),
 }
 
 /// The square upper triangular R with R'R = [X y]'[X y], given X'X/n, for standardized X and y.
@@ -77,18 +101,33 @@ pub fn compress(
 impl<T: Real> Sampler<T> {
     /// Knockoffs with a row for each row of the centred `x`.
     pub fn explicit(x: MatRef<'_, f64>, law: Law<'_>) -> Result<Self> {
-        let noise = match law.kind {
-            Kind::Gaussian => Noise::Normal { hidden: 0 },
-            Kind::FixedX => Noise::Frame { span: noise::span(x) },
-        };
-        Self::new(x, false, law, noise, x.nrows())
+        let (rows, row_scale) = (x.nrows(), law.row_scale.iter().map(|&s| T::of(s)).collect());
+        match law.form {
+            Form::Dense(law) => {
+                let noise = match law.kind {
+                    Kind::Gaussian => Noise::Normal { hidden: 0 },
+                    Kind::FixedX => Noise::Frame { span: noise::span(x) },
+                };
+                Ok(Self { row_scale, ..Self::new(x, false, law, noise, rows)? })
+            }
+            Form::Piecewise(law) => {
+                let source = Source::Piecewise(Pieces::new(law, Self::resolution()));
+                Ok(Self { mean: Matrix::copy_of(law.mean), source, row_scale, rows })
+            }
+        }
+    }
+
+    /// Entries this small can't change a rounded sum. They are what an inverse holds in place of
+    /// zeros, so without them a banded precision gives banded factors.
+    fn resolution() -> f64 {
+        1e-3 * T::epsilon().wide()
     }
 
     /// Knockoffs on at most `root.nrows() + candidates` rows, whatever the number of samples.
     ///
     /// `root` is X's part of [`compress`], and `samples` must exceed its rows. Padded with zeros,
     /// its result and the knockoffs have the Gram matrix of centred explicit ones, in law.
-    pub fn compressed(root: MatRef<'_, f64>, samples: usize, law: Law<'_>) -> Result<Self> {
+    pub fn compressed(root: MatRef<'_, f64>, samples: usize, law: Dense<'_>) -> Result<Self> {
         let (candidates, hidden) = (law.shift.ncols(), samples - 1 - root.nrows());
         let (noise, extra) = match law.kind {
             Kind::Gaussian => (Noise::Normal { hidden }, candidates.min(hidden)),
@@ -100,13 +139,11 @@ impl<T: Real> Sampler<T> {
     fn new(
         x: MatRef<'_, f64>,
         triangular: bool,
-        law: Law<'_>,
+        law: Dense<'_>,
         noise: Noise,
         rows: usize,
     ) -> Result<Self> {
-        // Entries this small can't change a rounded sum. They are what an inverse holds in place of
-        // zeros, so without them a banded precision gives banded factors.
-        let resolution = 1e-3 * T::epsilon().wide();
+        let resolution = Self::resolution();
         let shift = Envelope::<f64>::new(law.shift, resolution);
         let mut mean = Matrix::<T>::zeros(x.nrows(), law.shift.ncols());
         for_each_tile(row_tiles(mean.view_mut(), TILE), |start, tile| {
@@ -117,7 +154,7 @@ impl<T: Real> Sampler<T> {
             Ok(())
         })?;
         let factor = Envelope::new(law.noise_factor.transpose(), resolution);
-        Ok(Self { mean, factor, noise, rows })
+        Ok(Self { mean, source: Source::Dense(noise, factor), row_scale: Vec::new(), rows })
     }
 
     /// A matrix of the right size for [`Sampler::draw`].
@@ -128,25 +165,39 @@ impl<T: Real> Sampler<T> {
     /// Writes one draw's knockoffs of the candidates to `out`.
     pub fn draw(&self, draw: Draw, out: &mut Matrix<T>) -> Result<()> {
         let (top, width) = (self.mean.rows(), self.mean.columns());
+        let (noise, factor) = match &self.source {
+            Source::Dense(noise, factor) => (noise, factor),
+            Source::Piecewise(pieces) => {
+                pieces.draw(draw, &self.row_scale, out)?;
+                (0..width).for_each(|j| axpy(T::one(), self.mean.column(j), out.column_mut(j)));
+                return Ok(());
+            }
+        };
         for j in 0..width {
             let (upper, lower) = out.column_mut(j).split_at_mut(top);
             upper.copy_from_slice(self.mean.column(j));
             lower.fill(T::zero());
         }
-        match &self.noise {
-            Noise::Normal { hidden } => self.add_normal(draw, *hidden, out.view_mut()),
+        match noise {
+            Noise::Normal { hidden } => self.add_normal(factor, draw, *hidden, out.view_mut()),
             Noise::Frame { span } => {
                 let frame = noise::frame(&mut draw.stream(0), span.as_ref(), width)?;
-                self.add_frame(&frame, top, out.view_mut())
+                Self::add_frame(factor, &frame, top, out.view_mut())
             }
             Noise::CompressedFrame { samples } => {
                 let frame = noise::compressed_frame(&mut draw.stream(0), samples - top, width);
-                self.add_frame(&frame, *samples, out.view_mut().get_mut(top - 1.., ..))
+                Self::add_frame(factor, &frame, *samples, out.view_mut().get_mut(top - 1.., ..))
             }
         }
     }
 
-    fn add_normal(&self, draw: Draw, hidden: usize, out: MatMut<'_, T>) -> Result<()> {
+    fn add_normal(
+        &self,
+        factor: &Envelope<T>,
+        draw: Draw,
+        hidden: usize,
+        out: MatMut<'_, T>,
+    ) -> Result<()> {
         let (upper, lower) = out.split_at_row_mut(self.mean.rows());
         let full = row_tiles(upper, TILE).into_iter().map(|(_, tile)| (None, tile));
         let triangle = row_tiles(lower, TILE).into_iter().map(|(start, tile)| (Some(start), tile));
@@ -157,14 +208,20 @@ impl<T: Real> Sampler<T> {
                 None => fill_normal(&mut rng, normal.values_mut()),
                 Some(first) => noise::fill_triangle(&mut rng, &mut normal, first, hidden),
             }
-            self.factor.add_product(tile.rb_mut(), normal.view(), diagonal, T::one())
+            noise::scale_rows(&mut normal, &self.row_scale, index * TILE);
+            factor.add_product(tile.rb_mut(), normal.view(), diagonal, T::one())
         })
     }
 
-    fn add_frame(&self, frame: &Mat<f64>, samples: usize, out: MatMut<'_, T>) -> Result<()> {
+    fn add_frame(
+        factor: &Envelope<T>,
+        frame: &Mat<f64>,
+        samples: usize,
+        out: MatMut<'_, T>,
+    ) -> Result<()> {
         for_each_tile(row_tiles(out, TILE), |start, tile| {
             let rows = Matrix::copy_of(frame.subrows(start, tile.nrows()));
-            self.factor.add_product(tile, rows.view(), None, T::of((samples as f64).sqrt()))
+            factor.add_product(tile, rows.view(), None, T::of((samples as f64).sqrt()))
         })
     }
 }

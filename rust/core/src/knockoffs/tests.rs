@@ -35,10 +35,14 @@ fn compression_matches(kind: Kind, samples: usize, claimed: usize) -> bool {
     let covariance =
         if kind == Kind::FixedX { correlation.clone() } else { autoregressive(4, 0.5) };
     let built = construct(covariance.view(), &Partition::new(&[2, 1]), Method::MaxEnt).unwrap();
-    let law = Law { shift: built.shift.view(), noise_factor: built.noise_factor.view(), kind };
+    let law = Dense { shift: built.shift.view(), noise_factor: built.noise_factor.view(), kind };
 
     let data = Matrix::from_fn(samples, 5, |i, j| if j < 4 { x[(i, j)] } else { y[i] });
-    let [mean, variance] = gram_moments(&Sampler::explicit(x.view(), law).unwrap(), &data, true);
+    let [mean, variance] = gram_moments(
+        &Sampler::explicit(x.view(), Law { form: Form::Dense(law), row_scale: &[] }).unwrap(),
+        &data,
+        true,
+    );
     let root = compress(x.view(), correlation.view(), &y).unwrap();
     let sampler = Sampler::compressed(root.view().subcols(0, 4), claimed, law).unwrap();
     let [other_mean, other_variance] = gram_moments(&sampler, &root, false);
@@ -75,7 +79,7 @@ fn the_triangle_has_the_right_mean_square_across_tiles() {
     );
     let built = built.unwrap();
     let noise_factor = built.noise_factor.view();
-    let law = Law { shift: built.shift.view(), noise_factor, kind: Kind::Gaussian };
+    let law = Dense { shift: built.shift.view(), noise_factor, kind: Kind::Gaussian };
     let sampler =
         Sampler::<f64>::compressed(Matrix::zeros(size + 1, size).view(), samples, law).unwrap();
     let mut noise = sampler.buffer();

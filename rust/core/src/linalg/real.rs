@@ -13,7 +13,7 @@ pub trait Real: faer::traits::RealField + num_traits::Float + 'static {
 }
 
 macro_rules! real {
-    ($real:ty: $split:ident, $split_mut:ident, $splat:ident, $mul_add:ident, $add:ident, $sum:ident) => {
+    ($real:ty: $split:ident, $split_mut:ident, $splat:ident, $mul_add:ident, $add:ident, $sum:ident, $load:ident) => {
         impl Real for $real {
             #[inline(always)]
             fn of(value: f64) -> Self {
@@ -39,12 +39,9 @@ macro_rules! real {
                 for (&a, &b) in a_rest.iter().zip(b_rest) {
                     sums[0] = simd.$mul_add(a, b, sums[0]);
                 }
+                sums[1] = simd.$mul_add(simd.$load(a_tail), simd.$load(b_tail), sums[1]);
                 let (left, right) = (simd.$add(sums[0], sums[1]), simd.$add(sums[2], sums[3]));
-                let mut total = simd.$sum(simd.$add(left, right));
-                for (a, b) in a_tail.iter().zip(b_tail) {
-                    total += a * b;
-                }
-                total
+                simd.$sum(simd.$add(left, right))
             }
 
             #[inline(always)]
@@ -62,5 +59,5 @@ macro_rules! real {
     };
 }
 
-real!(f32: as_simd_f32s, as_mut_simd_f32s, splat_f32s, mul_add_e_f32s, add_f32s, reduce_sum_f32s);
-real!(f64: as_simd_f64s, as_mut_simd_f64s, splat_f64s, mul_add_e_f64s, add_f64s, reduce_sum_f64s);
+real!(f32: as_simd_f32s, as_mut_simd_f32s, splat_f32s, mul_add_e_f32s, add_f32s, reduce_sum_f32s, partial_load_f32s);
+real!(f64: as_simd_f64s, as_mut_simd_f64s, splat_f64s, mul_add_e_f64s, add_f64s, reduce_sum_f64s, partial_load_f64s);

@@ -51,7 +51,13 @@ impl<'a> Surface<'a> {
 
     fn odds_of(&self, coef: &[f64]) -> Vec<f64> {
         let odds = |x: f64| (self.start + x).clamp(-MAX_LOG_ODDS, MAX_LOG_ODDS).exp();
-        self.basis.times(coef).into_iter().map(odds).collect()
+        // Without side information all rows are alike.
+        let mut last = (f64::NAN, 0.0);
+        let remembered = |x: f64| {
+            last = if x == last.0 { last } else { (x, odds(x)) };
+            last.1
+        };
+        self.basis.times(coef).into_iter().map(remembered).collect()
     }
 
     /// One step of Fisher scoring towards each row's `posterior` probability under the present

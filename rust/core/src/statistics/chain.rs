@@ -23,6 +23,7 @@ const CORRELATION: f64 = -0.85;
 const LEAST_NOISE: f64 = 1e-6;
 
 /// What a visit found, given all the other terms.
+#[derive(Clone, Copy)]
 pub(super) struct Visit<const N: usize> {
     /// Each member's chance to be in the model, and the chance that none is.
     pub chances: [f64; N],
@@ -38,12 +39,9 @@ struct Slab {
     variance: f64,
 }
 
-#[derive(Clone, Copy, Default)]
+/// A column, under the present variances.
+#[derive(Clone, Copy)]
 struct Member {
-    /// Its own factor on the slab's precision. A wider slab is centred on 0.
-    narrowing: f64,
-    /// The half of the slab that its coefficient comes from: 1 or -1.
-    half: f64,
     /// The slab's centre over its variance.
     pull: f64,
     /// The posterior variance of its coefficient.
@@ -58,13 +56,18 @@ pub(super) struct Chain<'a, R> {
     residual: R,
     rng: ChaCha8Rng,
     coef: Vec<f64>,
-    members: Vec<Member>,
+    /// Each column's own factor on the slab's precision. A wider slab is centred on 0.
+    narrowings: Vec<f64>,
+    /// The half of the slab that its coefficient comes from: 1 or -1.
+    halves: Vec<f64>,
     /// |y|^2 and |r|^2.
     total: f64,
     unexplained: f64,
     /// The inverse of the noise variance.
     precision: f64,
     slab: Option<Slab>,
+    /// The slab's precision, its centre times that, and its relative density at 0.
+    slab_terms: [f64; 3],
 }
 
 /// exp(x), but falling only as a power below -200, so that strong signals keep their order and no
@@ -98,24 +101,26 @@ fn draw_narrowing(size: f64, slab: Slab, rng: &mut ChaCha8Rng) -> f64 {
 impl<'a, R: Residual> Chain<'a, R> {
     /// The empty model, for a y with a sum of squares of `total`, which is the number of samples.
     pub fn new(lengths: &'a [f64], residual: R, total: f64, rng: ChaCha8Rng) -> Self {
-        let (coef, members) = (vec![0.0; lengths.len()], vec![Member::default(); lengths.len()]);
+        let coef = vec![0.0; lengths.len()];
         Self {
             lengths,
             residual,
             rng,
+            narrowings: vec![1.0; coef.len()],
+            halves: coef.clone(),
             coef,
-            members,
             total,
             unexplained: total,
             precision: 1.0,
             slab: None,
+            slab_terms: [0.0; 3],
         }
     }
 
     /// Sets a coefficient, as part of a start.
     pub fn place(&mut self, j: usize, value: f64) {
         if value != 0.0 {
-            self.members[j].half = value.signum();
+            self.halves[j] = value.signum();
             self.set(j, value, self.residual.slope(j));
         }
     }
@@ -131,11 +136,11 @@ impl<'a, R: Residual> Chain<'a, R> {
         let mut count = PRIOR_COUNT as f64;
         let mut sum = count * prior.centre;
         let mut squares = count * (prior.variance + prior.centre * prior.centre);
-        for (member, &b) in self.members.iter_mut().zip(&self.coef) {
-            member.narrowing =
-                if b == 0.0 { 1.0 } else { draw_narrowing(b.abs(), old, &mut self.rng) };
-            if b != 0.0 && member.narrowing == 1.0 {
-                (count, sum, squares) = (count + 1.0, sum + member.half * b, squares + b * b);
+        self.narrowings.fill(1.0);
+        for (j, &b) in self.coef.iter().enumerate().filter(|(_, b)| **b != 0.0) {
+            self.narrowings[j] = draw_narrowing(b.abs(), old, &mut self.rng);
+            if self.narrowings[j] == 1.0 {
+                (count, sum, squares) = (count + 1.0, sum + self.halves[j] * b, squares + b * b);
             }
         }
         let variance = (squares - sum * sum / count) / chi_squared(&mut self.rng, count as usize);
@@ -149,14 +154,15 @@ impl<'a, R: Residual> Chain<'a, R> {
     fn use_slab(&mut self, slab: Slab) {
         self.slab = Some(slab);
         let (precision, pull) = (1.0 / slab.variance, slab.centre / slab.variance);
-        let damping = weight(-0.5 * slab.centre * pull);
-        for (member, length) in self.members.iter_mut().zip(self.lengths) {
-            let (pull, damping) =
-                if member.narrowing == 1.0 { (pull, damping) } else { (0.0, 1.0) };
-            member.pull = pull;
-            member.variance = 1.0 / (length * self.precision + precision * member.narrowing);
-            member.factor = 0.5 * damping * (member.variance * precision * member.narrowing).sqrt();
-        }
+        self.slab_terms = [precision, pull, weight(-0.5 * slab.centre * pull)];
+    }
+
+    #[inline(always)]
+    fn member(&self, j: usize) -> Member {
+        let ([precision, pull, damping], narrowing) = (self.slab_terms, self.narrowings[j]);
+        let (pull, damping) = if narrowing == 1.0 { (pull, damping) } else { (0.0, 1.0) };
+        let variance = 1.0 / (self.lengths[j] * self.precision + precision * narrowing);
+        Member { pull, variance, factor: 0.5 * damping * (variance * precision * narrowing).sqrt() }
     }
 
     /// Redraws the term of a candidate and its knockoff, whose inner product is `overlap`, or that
@@ -164,7 +170,7 @@ impl<'a, R: Residual> Chain<'a, R> {
     #[inline(always)]
     pub fn visit<const N: usize>(&mut self, at: [usize; N], overlap: f64, odds: f64) -> Visit<N> {
         let (old, slopes) = (at.map(|j| self.coef[j]), at.map(|j| self.residual.slope(j)));
-        let (members, term) = (at.map(|j| self.members[j]), old.iter().sum::<f64>());
+        let (members, term) = (at.map(|j| self.member(j)), old.iter().sum::<f64>());
         // The evidence for the nearer half of the slab, and the odds of the further one.
         let (mut scores, mut exponents, mut further) = ([0.0; N], [0.0; N], [0.0; N]);
         for (k, Member { pull, variance, .. }) in members.into_iter().enumerate() {
@@ -192,9 +198,9 @@ impl<'a, R: Residual> Chain<'a, R> {
             let flip = uniform(&mut self.rng) * (1.0 + further[k]) < further[k];
             let half = scores[k].signum() * if flip { -1.0 } else { 1.0 };
             let mean = (scores[k] + half * members[k].pull) * members[k].variance;
-            let stays = present == chosen && (half == members[k].half || members[k].pull == 0.0);
+            let stays = present == chosen && (half == self.halves[at[k]] || members[k].pull == 0.0);
             let memory = if stays { CORRELATION } else { 0.0 };
-            self.members[at[k]].half = half;
+            self.halves[at[k]] = half;
             let spread = ((1.0 - memory * memory) * members[k].variance).sqrt();
             let noise: f64 = self.rng.sample(StandardNormal);
             let value = mean + memory * (old[k] - mean) + spread * noise;
@@ -274,7 +280,7 @@ mod tests {
             let rows = Rows { columns: &columns, residual: y.iter().map(|&y| y as f32).collect() };
             let mut chain =
                 Chain::new(&[25.0; 6], rows, 25.0, Draw { seed: 1, index: 0 }.stream(0));
-            chain.members.iter_mut().for_each(|member| member.narrowing = 1.0);
+
             chain.use_slab(SLAB);
             let mut found = [0.0; 6];
             for k in (0..3).cycle().take(300_000) {

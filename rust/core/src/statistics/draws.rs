@@ -10,7 +10,7 @@ use super::columns::standardize_column;
 use super::lasso_difference::{LassoDifference, Reading};
 use super::spike_slab::SpikeSlab;
 use crate::Result;
-use crate::knockoffs::{Law, Sampler, compress};
+use crate::knockoffs::{Form, Law, Sampler, compress};
 use crate::lasso::{Family, Response};
 use crate::linalg::{Matrix, Partition};
 use crate::random::Draw;
@@ -128,16 +128,14 @@ fn run<S: Statistic>(
     let ((samples, size), Response { family, y, .. }) = (data.x.shape(), data.response);
     let correlation =
         data.correlation.filter(|_| *family == Family::Gaussian && samples > size + 1);
-    let root = correlation.map(|correlation| compress(data.x, correlation, y)).transpose()?;
-    let (sampler, statistic) = match &root {
-        Some(root) => {
+    let (sampler, statistic, centred) = match (correlation, law.form, law.row_scale) {
+        (Some(correlation), Form::Dense(law), []) => {
+            let root = compress(data.x, correlation, y)?;
             let x = root.view().subcols(0, size);
-            (Sampler::compressed(x, samples, law)?, statistic(x, root.column(size)))
+            (Sampler::compressed(x, samples, law)?, statistic(x, root.column(size)), true)
         }
-        None => (Sampler::explicit(data.x, law)?, statistic(data.x, y)),
+        _ => (Sampler::explicit(data.x, law)?, statistic(data.x, y), false),
     };
-    let centred = root.is_some();
-    drop(root);
 
     // One task and one buffer for each thread, so that memory doesn't grow with the draws.
     let next = AtomicUsize::new(draws.start);

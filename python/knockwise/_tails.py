@@ -1,0 +1,70 @@
+"""Taming a continuous y with heavy tails."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from . import _core
+from ._design import Design
+from ._linalg import contiguous, product
+from ._ranks import normal_scores
+from ._regression import Moments
+from ._response import Response
+from ._types import Floats
+
+
+def with_light_tails(
+    response: Response, covariates: Floats, design: Design | None = None, threads: int = 1
+) -> tuple[Response, list[str]]:
+    """A continuous y with heavy tails becomes its normal scores, given the standardized covariates.
+
+    Model-X knockoffs allow any function of y and the covariates. Where a few rows hold most of y's
+    variance, a rare feature that meets one by chance beats its Gaussian knockoff in every draw.
+
+    With a `design`, y stays as it is if the tails are those of its linear fit. Ranks would bend
+    that fit, and leave a residual that follows X's own tails.
+    """
+    if response.family != "gaussian":
+        return response, []
+    y = response.values
+    if covariates.size:
+        y = y - covariates @ np.linalg.lstsq(covariates, y)[0]
+    if not _is_heavy(y):
+        return response, []
+    values = _core.standardize(normal_scores(y.round(12))[:, None], True, 1)[0][:, 0]
+    if design is not None and _is_linear(design, response.values, y, values, threads):
+        return response, []
+    return replace(response, values=values), ["y has heavy tails, so its ranks were used."]
+
+
+def _is_heavy(centred: Floats) -> bool:
+    squares = centred * centred
+    # A normal sample's kurtosis is 3, with a variance of 24 / n.
+    return bool(
+        np.mean(squares**2) > (3.5 + 3 * np.sqrt(24 / len(centred))) * np.mean(squares) ** 2
+    )
+
+
+def _is_linear(design: Design, y: Floats, adjusted: Floats, scores: Floats, threads: int) -> bool:
+    """A fit that chases a few outliers also leaves light tails, but orders the other rows worse."""
+    if _is_heavy(residual := _residual(design, y, threads)):
+        return False
+    misorder = np.mean((normal_scores(adjusted - residual) - scores) ** 2)
+    return bool(
+        misorder
+        < np.mean((normal_scores(scores - _residual(design, scores, threads)) - scores) ** 2)
+    )
+
+
+def _residual(design: Design, y: Floats, threads: int) -> Floats:
+    """Of least squares on the Lasso's columns; or y, if they leave too few rows to judge by."""
+    if design.correlation is None:
+        return y
+    linear = product(design.columns.T, y, threads) / len(y)
+    moments = Moments(design.correlation, linear, np.ones(len(linear)), len(y) - 1)
+    used = np.flatnonzero(_core.lasso_fit(moments, None, threads)[1])
+    if not 0 < len(used) < len(y) / 2:
+        return y
+    gram = contiguous(design.correlation[np.ix_(used, used)] + 1e-9 * np.eye(len(used)))
+    coef = np.bincount(used, product(_core.inverse(gram, threads), linear[used], 1), len(linear))
+    return y - product(design.columns, coef.astype(float), threads)
