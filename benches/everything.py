@@ -1,7 +1,7 @@
 """Every public function and command, on inputs of many shapes: time, memory and a second core.
 
-python benches/everything.py [TEXT ...] runs the jobs whose name holds any TEXT, each in a process of
-its own. A function is timed after a first call on a tiny input; a command with its start-up.
+python benches/everything.py [TEXT ...] runs the jobs whose name holds any TEXT, each in a new
+process. A function is timed after a first call on a tiny input, a command with its start-up.
 """
 
 import resource

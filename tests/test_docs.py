@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from cohorts import write_cohort
 from problems import regression
 
+import knockwise as kw
 from knockwise._cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -32,6 +33,11 @@ def example_files(tmp_path, monkeypatch):
     study = write_cohort(tmp_path / "cohort")
     study.people.to_csv("traits.tsv", sep="\t", index=False)
     study.earlier.to_csv("earlier.tsv.gz", sep="\t", index=False)
+
+
+def test_the_api_page_names_all_that_is_public():
+    text = (ROOT / "docs" / "api.md").read_text("utf-8")
+    assert [name for name in kw.__all__ if f"`{name}" not in text] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

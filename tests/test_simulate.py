@@ -89,7 +89,7 @@ def test_rules_share_one_run_and_score_as_they_do_alone(monkeypatch):
 def test_a_trial_depends_on_the_seed_and_its_index_alone():
     grid = run(amplitude=[3, 6], family=["gaussian", "binomial"], trials=5, threads=2).table
     same(grid.iloc[[1]].reset_index(drop=True), run(trials=5).table)
-    assert not run(trials=5, rng=4).table.equals(run(trials=5).table)
+    assert run(amplitude=3, trials=5, rng=4).table.power[0] != grid.power[0]
 
 
 def test_a_broken_method_is_flagged_and_a_sound_one_is_not():

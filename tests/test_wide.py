@@ -87,7 +87,7 @@ def test_row_scales_are_found_where_rows_differ_and_only_there():
         kw.designs.Equicorrelated(400, 60),
     ):
         assert (
-            "scale of its own"
+            "a scale for each row"
             not in kw.select(design.sample(0), scale, draws=1).guarantee.assumption
         )
 

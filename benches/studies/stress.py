@@ -92,7 +92,11 @@ def designs(folder: Path | None) -> Iterator[tuple[str, Any, dict[str, Any]]]:
     if folder is not None:
         yield "HIV mutations", kw.read_table(folder / "hiv" / "PI_LPV.txt").drop(columns="Y"), {}
         calls = open_bed(next((folder / "mice").glob("*.bed"))).read()[:, :300]
-        yield "Mouse SNPs", np.where(np.isnan(calls), np.nanmean(calls, axis=0), calls), {}
+        yield (
+            "Mouse SNPs in groups",
+            np.where(np.isnan(calls), np.nanmean(calls, axis=0), calls),
+            {"groups": "auto"},
+        )
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from ._arguments import finite_array, listing
 from ._columns import by_name, is_pandas
 from ._design import Design, Layout
 from ._linalg import product, require_symmetric
+from ._text import counted
 from ._types import Floats
 
 ESTIMATED = "the rows of X are independent and close to Gaussian with the estimated covariance"
@@ -30,7 +31,7 @@ class Covariance:
 
 def estimated(columns: Floats, correlation: Floats, threads: int) -> Covariance:
     matrix, factors, edges, weight = _core.estimate_correlation(columns, correlation, threads)
-    parts = f"{factors} factors and {edges} links between columns"
+    parts = f"{counted(factors, 'factor')} and {counted(edges, 'link')} between columns"
     if weight > 0:
         parts = "the sample covariance" if weight == 1 else f"{parts}, {weight:.0%} unstructured"
     return Covariance(matrix, f"{ESTIMATED} ({parts})", exact=False)

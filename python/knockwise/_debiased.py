@@ -126,7 +126,7 @@ class DebiasedLasso(Result):
         # All t with (coef - t)^2 <= z^2 (stderr^2 + spread t^2), or the whole line.
         room = 1 - z * z * self._spread
         bounded = np.where(room <= 0, np.nan, room)
-        half = z * np.sqrt(bounded * self.stderr**2 + self._spread * self.coef**2)
+        half = z * np.hypot(np.sqrt(bounded) * self.stderr, np.sqrt(self._spread) * self.coef)
         ends = np.column_stack([self.coef - half, self.coef + half]) / bounded[:, None]
         ends[room <= 0] = -np.inf, np.inf
         return ends
@@ -178,9 +178,20 @@ class DebiasedLasso(Result):
     __repr__ = summary
 
     def plot(self, level: float = 0.95, rows: int = _panels.NAMED) -> Figure:
-        """A forest plot of the features of least p-value. It needs the extra `plot`."""
+        """A forest plot of the features of least p-value. It needs the extra `plot`.
+
+        Where their units differ much, the coefficients are for one standard deviation of each.
+        """
         shown = self._ranking()[: whole_number("rows", rows, most=200)]
-        return _panels.forest(self.names, shown, self.coef, self.conf_int(level), level)
+        report, label = self._regression.report, "Coefficient"
+        sd = report.by_feature(self._regression.y_scale / report.unit[report.shown])
+        if len(shown) and sd[shown].max() > 3 * sd[shown].min():
+            label += " times the feature's SD"
+        else:
+            sd[:] = 1
+        label += f", with its {100 * level:g}% interval"
+        ends = self.conf_int(level) * sd[:, None]
+        return _panels.forest(self.names, shown, self.coef * sd, ends, label)
 
     def _ranking(self) -> Positions:
         order = np.argsort(-np.abs(self.coef / self.stderr), kind="stable")

@@ -40,7 +40,7 @@ class Layout:
     def expand(self, values: Floats) -> Floats:
         """From the last design columns to X's, in X's units. The other columns count as 0."""
         stacked = np.zeros((len(values), len(self.mean)), order="F")
-        stacked[:, self.kept[len(self.kept) - values.shape[1] :]] = values
+        stacked.T[self.kept[len(self.kept) - values.shape[1] :]] = values.T
         for column, terms in self.dependent:
             for other, weight in terms:
                 stacked[:, column] += weight * stacked[:, other]

@@ -17,7 +17,7 @@ from ._law import Law
 from ._problem import Features
 from ._response import Response
 from ._statistics import Run, Statistics
-from ._tails import with_light_tails
+from ._tails import check_columns, with_light_tails
 from ._types import Floats
 
 
@@ -85,13 +85,15 @@ class GaussianRun(Run):
 
     def premise(self, custom: bool) -> Premise:
         law, text = self._law, self._law.covariance.assumption
+        check = check_columns(self._design.columns[:, -len(law.s) :])
         if law.form.fixed_x and self.response.family == "gaussian" and not custom:
+            check = None
             text = f"y is linear in X with independent Gaussian noise, or if {text}"
         sizes = self._design.sizes
         # A group has power if any of its members has.
         likeness = 1 - np.repeat(np.maximum.reduceat(law.s, np.cumsum(sizes) - sizes), sizes)
         notes = *law.notes, *self._near_copies(likeness)
-        return Premise(text, law.covariance.exact, None, notes, likeness)
+        return Premise(text, law.covariance.exact and check is None, check, notes, likeness)
 
     def _near_copies(self, likeness: Floats) -> list[str]:
         names = self._design.names[-len(likeness) :]

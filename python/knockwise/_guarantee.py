@@ -48,7 +48,8 @@ class Guarantee:
     assumption: str
     #: False where the knockoffs rest on an estimate, so that the bounds are approximate.
     exact: bool
-    #: For hidden Markov knockoffs: whether they reproduce the data's correlations.
+    #: Whether hidden Markov knockoffs reproduce the data's correlations; or that the columns are
+    #: far from Gaussian.
     check: Check | None
 
     def __str__(self) -> str:

@@ -16,6 +16,7 @@ from ._columns import by_name
 from ._covariance import Covariance
 from ._design import Design, Layout, build_design
 from ._law import Law, dense_law
+from ._linalg import contiguous
 from ._piecewise import piecewise_law
 from ._problem import Features, read_features
 from ._runtime import seed_of, stream_key, thread_count
@@ -30,9 +31,9 @@ class Draws:
 
     def __init__(self, features: Features, layout: Layout, law: Law, threads: int) -> None:
         kept = layout.kept
-        z = np.asfortranarray(
-            (features.stacked()[:, kept] - layout.mean[kept]) / layout.scale[kept]
-        )
+        z = np.subtract(features.stacked(), layout.mean)
+        z = contiguous(z if np.array_equal(kept, range(len(layout.mean))) else z[:, kept])
+        z /= layout.scale[kept]
         self.standardized = z
         self._x, self._layout, self._threads = features.x.values, layout, threads
         self._sampler = _core.Sampler(z, law, threads)
@@ -40,7 +41,9 @@ class Draws:
     def draw(self, key: int, index: int) -> Floats:
         change = self._sampler.draw(key, index, self._threads)
         change -= self.standardized[:, -change.shape[1] :]
-        return self._x + self._layout.expand(change)
+        knockoffs = self._layout.expand(change)
+        knockoffs += self._x
+        return knockoffs
 
 
 class KnockoffModel(ABC):
@@ -91,6 +94,13 @@ class KnockoffModel(ABC):
         try:
             return dense_law(covariance, design.sizes, self.method, self._fixed_x, threads)
         except _core.NotPositiveDefinite:
+            if self._adapts and not covariance.note:
+                # Near-copies can leave an estimate singular up to rounding.
+                matrix = covariance.matrix + np.diag(1e-7 * np.diag(covariance.matrix))
+                note = "The estimated covariance was nearly singular, and was raised by 1e-7."
+                return self._dense_law(
+                    replace(covariance, matrix=matrix, note=note), design, threads
+                )
             raise _covariance.not_positive_definite(covariance.matrix, design.names) from None
 
     def fit(

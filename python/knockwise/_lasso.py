@@ -11,6 +11,7 @@ import numpy as np
 
 from . import _core, _panels
 from ._arguments import finite_array
+from ._figures import COLOURS, plain
 from ._problem import read_problem
 from ._runtime import thread_count
 from ._types import Floats, Mask
@@ -43,7 +44,13 @@ class LassoPath:
         """The paths of the 100 largest coefficients. It needs the extra `plot`."""
         coef = self.coef.reshape(len(self.penalties), -1)
         largest = np.argsort(-np.abs(coef).max(axis=0), kind="stable")[:100]
-        return _panels.curves(self.penalties, {"Coefficient": coef[:, largest]}, None)
+        figure = _panels.curves(self.penalties, {"Coefficient": coef[:, largest]}, None)
+        named = largest[: len(COLOURS)] // (coef.shape[1] // len(self.names))
+        labels = [plain(self.names[j], 24) for j in named]
+        figure.legend(figure.axes[0].lines[: len(labels)], labels, loc="outside right upper")
+        for line in figure.axes[0].lines[len(labels) :]:
+            line.set(color="0.75", zorder=1)
+        return figure
 
 
 def lasso_path(

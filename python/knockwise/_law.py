@@ -32,7 +32,7 @@ class Piecewise:
 @dataclass(frozen=True)
 class Law:
     form: Dense | Piecewise
-    #: The diagonal of S.
+    #: The diagonal of S, over each column's variance.
     s: Floats
     #: The blocks of S, one for each tested group. A piecewise law has none, and no matrix below.
     blocks: list[Floats]
@@ -63,4 +63,5 @@ def dense_law(
             "The knockoffs are valid, but may have less power."
         )
     diagonal = s if len(s) == len(sizes) else np.concatenate([block.diagonal() for block in blocks])
+    diagonal = diagonal / np.diag(covariance.matrix)[-len(diagonal) :]
     return Law(Dense(shift, factor, fixed_x), diagonal, blocks, covariance, notes)

@@ -1,14 +1,20 @@
 """The leave-one-out test of each coefficient, and selections from its p-values."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from . import _panels
 from ._arguments import choice, only_one, probability
 from ._regression import Fit, Regression, two_sided
 from ._types import Floats, Positions
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 #: Our names for statsmodels' procedures, by error rate, the default first.
 PROCEDURES = {"fwer": {"holm": "holm"}, "fdr": {"by": "fdr_by", "bh": "fdr_bh"}}
@@ -29,6 +35,10 @@ class LeaveOneOutTest:
     exact: bool
     assumption: str
     notes: list[str]
+
+    def plot(self) -> Figure:
+        """The p-values against uniform ones. It needs the extra `plot`."""
+        return _panels.quantiles(self.pvalues[~np.isnan(self.pvalues)])
 
     def select(
         self, *, fwer: float | None = None, fdr: float | None = None, procedure: str | None = None

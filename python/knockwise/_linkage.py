@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from . import _core
 from ._arguments import probability
-from ._linalg import product
+from ._linalg import contiguous
+from ._runtime import require_memory
 from ._types import Floats, Positions
 
 #: Features this alike lose most of their power when they are tested apart.
 AUTOMATIC = 0.7
-_STRIP = 1024
+#: So many of each column's strongest correlations are enough to connect a cluster.
+_LINKS = 32
 
 
 def least_correlation(groups: Any) -> float | None:
@@ -28,20 +31,14 @@ def clusters(columns: Floats, least: float, threads: int) -> list[Positions]:
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
 
-    def similarity(left: Floats, right: Floats) -> Floats:
-        return np.abs(product(left.T, right, threads)) / len(columns)
-
     # No cluster reaches beyond the columns that a chain of such correlations connects.
-    component = np.arange(columns.shape[1])
-    for start in range(0, len(component), _STRIP):
-        pairs = np.nonzero(
-            similarity(columns[:, start : start + _STRIP], columns[:, start:]) >= least
-        )
-        component = connected(len(component), *(component[start + end] for end in pairs))[component]
-    found = []
+    pairs = np.array(_core.strong_pairs(contiguous(columns), least - 1e-5, _LINKS, threads))
+    first, second = pairs.reshape(-1, 3)[:, :2].T.astype(np.intp)
+    component, found = connected(columns.shape[1], first, second), []
     for label in np.flatnonzero(np.bincount(component) > 1):
         own = np.flatnonzero(component == label)
-        distance = (1 - similarity(columns[:, own], columns[:, own])).clip(0)
+        require_memory(30 * len(own) ** 2, f"clustering {len(own):,} correlated columns")
+        distance = (1 - np.abs(_core.correlation(contiguous(columns[:, own]), threads))).clip(0)
         tree = linkage(squareform(distance, checks=False), "average")
         cluster = fcluster(tree, 1 - least, "distance")
         found += [own[cluster == k] for k in np.flatnonzero(np.bincount(cluster) > 1)]

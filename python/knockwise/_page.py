@@ -27,7 +27,7 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #1c2430; background: white; 
   max-width: 58rem; padding: 1.5rem; overflow-wrap: anywhere }
 h1 { font-size: 1.5rem; line-height: 1.25 }
 h2 { font-size: 1.15rem; margin-top: 2rem; border-bottom: 1px solid #d5dae1 }
-.rows { overflow: auto; max-height: 32rem }
+@media screen { .rows { overflow: auto; max-height: 80vh } }
 table { border-collapse: collapse; border: 0; font-variant-numeric: tabular-nums }
 th, td { border: 0; border-bottom: 1px solid #e4e8ed; padding: .2rem .8rem; text-align: right;
   white-space: nowrap }
@@ -113,7 +113,8 @@ def call_text(name: str, options: Mapping[str, Any], function: Callable[..., Any
 
     defaults = getattr(function, "__kwdefaults__", {})
     pairs = ((key, shown(key, value)) for key, value in options.items())
-    return name.format(", ".join(f"{k}={text}" for k, text in pairs if text != repr(defaults[k])))
+    changed = [f"{key}={text}" for key, text in pairs if text != repr(defaults[key])]
+    return name.format(", ".join(changed)).replace(", )", ")")
 
 
 def _paragraphs(texts: Sequence[str]) -> list[str]:

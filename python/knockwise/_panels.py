@@ -64,15 +64,15 @@ def _points(axes: Axes, x: Floats, y: Floats, selected: Mask) -> None:
 
 def statistics(axes: Axes, w: Floats, picked: Mask, title: str) -> None:
     """With the threshold, where one parts the picked from the others."""
+    # A few strong effects would otherwise flatten the rest.
+    if (typical := np.abs(w[~picked]).max(initial=0)) and np.abs(w).max() > 12 * typical:
+        axes.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(typical)))
     _points(axes, np.arange(len(w), dtype=float), w, picked)
     axes.axhline(0, color="0.8", linewidth=0.8, zorder=0)
     if picked.any() and (cut := w[picked].min()) >= w[~picked].max(initial=0):
         for level in cut, -cut:
             axes.axhline(level, color="black", linestyle=":", linewidth=1)
         title += f", threshold {cut:.3g}"
-    # A few strong effects would otherwise flatten the rest.
-    if w.any() and np.abs(w).max() > 12 * (typical := np.quantile(np.abs(w[w != 0]), 0.75)):
-        axes.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(typical)))
     axes.set(xlabel="Position", ylabel="W")
     axes.locator_params("x", integer=True)
     axes.set_title(title, loc="left", fontsize=10)
@@ -109,7 +109,7 @@ def knockoff_likeness(correlation: Floats) -> Figure:
 
 
 def forest(
-    names: Sequence[Hashable], shown: Positions, coef: Floats, ends: Floats, level: float
+    names: Sequence[Hashable], shown: Positions, coef: Floats, ends: Floats, label: str
 ) -> Figure:
     figure = new_figure(6.5, max(2.8, 1.2 + 0.17 * len(shown)))
     axes, rows = figure.subplots(), np.arange(len(shown))
@@ -120,7 +120,7 @@ def forest(
     axes.hlines(rows, lower, upper, colours)
     axes.scatter(coef[shown], rows, 16, colours or None)
     axes.axvline(0, color="black", linestyle=":", linewidth=1)
-    axes.set_xlabel(f"Coefficient, with its {100 * level:g}% interval")
+    axes.set_xlabel(label)
     _name_rows(axes, names, shown, "By p-value")
     return figure
 
@@ -138,4 +138,13 @@ def curves(penalties: Floats, panels: dict[str, Floats], best: float | None) -> 
         axes.tick_params("x", which="minor", labelbottom=False)
         if best is not None:
             axes.axvline(best, color="black", linestyle=":", linewidth=1)
+    return figure
+
+
+def quantiles(pvalues: Floats) -> Figure:
+    figure = new_figure(4.5, 3.5)
+    axes, expected = figure.subplots(), -np.log10((np.arange(len(pvalues)) + 0.5) / len(pvalues))
+    axes.scatter(expected, -np.log10(np.sort(pvalues).clip(1e-300)), 10, COLOURS[0])
+    axes.axline((0, 0), slope=1, color="black", linestyle=":", linewidth=1)
+    axes.set(xlabel="Expected -log10 p of nulls", ylabel="Observed -log10 p")
     return figure

@@ -20,6 +20,7 @@ from ._covariance import ESTIMATED, Covariance
 from ._design import Design
 from ._law import Law, Piecewise, dense_law
 from ._linalg import contiguous, product
+from ._text import counted
 from ._types import Floats, Positions
 
 _MAX_FACTORS = 64
@@ -57,6 +58,7 @@ def piecewise_law(design: Design, method: str, threads: int) -> Law:
         S = _inverse_blocks(sum(piece.diagonal for piece in pieces), design.sizes)
 
     sd, noise = sd[given:], []
+    shared = 1 - np.einsum("ij,ij->j", rest, rest)[given:] / len(z)
     mean = np.array(design.columns[:, -len(sd) :], order="F")
     # The noise loses the span's dimensions, as the data did.
     regained = np.sqrt(len(z) / (len(z) - span.shape[1]))
@@ -66,10 +68,11 @@ def piecewise_law(design: Design, method: str, threads: int) -> Law:
         own = rows[:, reached] * sd[reached]
         mean[:, reached] -= piece.score @ own
         noise.append((reached.tolist(), contiguous(regained * piece.root.T @ own)))
-    text = f"{ESTIMATED} ({factors} factors, and links within and between {len(blocks)} blocks)"
+    parts = f"{counted(factors, 'factor')}, and links within and between {len(blocks)} blocks"
+    text = f"{ESTIMATED} ({parts})"
     return Law(
         form=Piecewise(mean, noise, span),
-        s=S.diagonal() * sd**2,
+        s=S.diagonal() * sd**2 / (sd**2 + shared),
         blocks=[],
         covariance=Covariance(
             np.empty((0, 0)), text + _row_scales.ASSUMPTION * (row_scale is not None), False

@@ -113,6 +113,8 @@ class Regression:
         layout = design.layout
         stacked = layout.kept[design.covariates :]
         scale, feature = layout.scale[stacked], stacked - layout.start
+        if np.abs(np.log10(self.y_scale) - np.log10(scale)).max() > 280:
+            raise ValueError("the units of y and X are too far apart for a coefficient to be held")
         # A given penalty applies in X's units, and a tuned one to standardized columns.
         weights = np.ones(len(scale)) if penalty is None else scale.max() / scale
         self.penalty_unit = self.y_scale * (1 if penalty is None else float(scale.max()))
@@ -160,7 +162,12 @@ class Regression:
             raise _covariance.not_positive_definite(covariance.matrix, design.names)
         self.covariance, self.is_estimated = covariance, given is None
         self.precision = contiguous(precision[design.covariates :, design.covariates :])
-        if given is None:
+        if given is None and self.rows > x.shape[1]:
+            own = self.precision[:, shown]
+            image = self.rows * product(self.moments.gram, own, self.threads)
+            self.alignment = image[shown, np.arange(len(shown))]
+            self.length = np.sqrt(np.einsum("ij,ij->j", own, image))
+        elif given is None:
             z = product(x, self.precision[:, shown], self.threads)
             self.alignment = np.einsum("ij,ij->j", z, x[:, shown])
             self.length = np.linalg.norm(z, axis=0)

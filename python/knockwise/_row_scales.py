@@ -10,7 +10,7 @@ from ._calls import spread
 from ._linalg import product
 from ._types import Floats
 
-ASSUMPTION = ", each at a scale of its own"
+ASSUMPTION = ", and a scale for each row"
 #: Log scales with a smaller standard deviation do no measurable harm.
 _LEAST_SPREAD = 0.12
 _LEAST_COLUMNS = 10

@@ -10,7 +10,7 @@ import numpy as np
 from . import _panels
 from ._figures import new_figure
 from ._page import Content
-from ._text import wrap
+from ._text import counted, wrap
 from ._types import Positions
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def headline(result: Selection) -> str:
 def run(result: Selection) -> str:
     evidence = result._evidence
     text = f"{evidence.rows} rows, {evidence.response}, "
-    text += f"{result.draws} draw{'s' * (result.draws > 1)}, seed {result.seed}."
+    text += f"{counted(result.draws, 'draw')}, seed {result.seed}."
     if result.threshold is not None and result.draws > 1:
         text += f" A frequency of {result.threshold:.2f} selects."
     return f"{text} {evidence.direction}".strip()

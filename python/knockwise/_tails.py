@@ -1,4 +1,4 @@
-"""Taming a continuous y with heavy tails."""
+"""Heavy tails: taming those of y, and noticing those of X."""
 
 from dataclasses import replace
 
@@ -6,11 +6,32 @@ import numpy as np
 
 from . import _core
 from ._design import Design
+from ._guarantee import Check
 from ._linalg import contiguous, product
 from ._ranks import normal_scores
 from ._regression import Moments
 from ._response import Response
+from ._row_scales import glance
 from ._types import Floats
+
+#: The kurtosis of a column that is far from Gaussian.
+_FAR = 8
+
+
+def check_columns(columns: Floats) -> Check | None:
+    """A failed check, if many standardized columns have most of their variance in a few rows."""
+    squares = glance(columns) ** 2
+    heavy = (
+        np.einsum("ij,ij->j", squares, squares) * len(squares) >= _FAR * squares.sum(axis=0) ** 2
+    )
+    if heavy.mean() < 0.1:
+        return None
+    text = (
+        f"Here {heavy.mean():.0%} of the columns are far from Gaussian: skewed, heavy-tailed or "
+        "rare. The rate can then exceed its level if y's spread also depends on X; simulate "
+        "measures it on this X."
+    )
+    return Check(False, text)
 
 
 def with_light_tails(

@@ -1,7 +1,7 @@
 //! Cox's partial likelihood, with Breslow's rule for tied times.
 
-use super::Loss;
 use super::loss::LEAST_CURVATURE;
+use super::{Loss, Root};
 use crate::linalg::Real;
 
 /// Its negative logarithm, over the number of samples.
@@ -9,6 +9,12 @@ pub(super) struct Cox<'a> {
     events: &'a [f64],
     /// The samples that share each time, from the last time to the first.
     ties: Vec<Vec<usize>>,
+}
+
+/// The largest predictor, and each sample's risk over that one's.
+fn relative_risks<T: Real>(eta: &[T]) -> (f64, Vec<f64>) {
+    let top = eta.iter().fold(f64::MIN, |top, eta| eta.wide().max(top));
+    (top, eta.iter().map(|eta| (eta.wide() - top).max(-600.0).exp()).collect())
 }
 
 impl<'a> Cox<'a> {
@@ -21,9 +27,7 @@ impl<'a> Cox<'a> {
 
     /// The summed loss, and each sample's expected events by its own time.
     fn expected<T: Real>(&self, eta: &[T]) -> (f64, Vec<f64>) {
-        let top = eta.iter().fold(f64::MIN, |top, eta| eta.wide().max(top));
-        let mut expected: Vec<f64> =
-            eta.iter().map(|eta| (eta.wide() - top).max(-600.0).exp()).collect();
+        let (top, mut expected) = relative_risks(eta);
         let (mut loss, mut at_risk, mut hazards) = (0.0, 0.0, Vec::with_capacity(self.ties.len()));
         for tied in &self.ties {
             let mut events = 0.0;
@@ -55,7 +59,20 @@ impl<T: Real> Loss<T> for Cox<'_> {
         loss / n
     }
 
-    /// The Hessian is this diagonal less a semidefinite matrix, so Newton's steps err on the short side.
+    /// The Hessian sums a weighted covariance for each event, over the samples at risk. Those sets
+    /// are nested, so Welford's updates give all the covariances from one running mean.
+    fn root(&self, eta: &[T]) -> Root<T> {
+        let (risks, expected, mut at_risk) = (relative_risks(eta).1, self.expected(eta).1, 0.0);
+        let step = |&i: &usize| {
+            let before = at_risk;
+            at_risk += risks[i];
+            let curvature =
+                (expected[i] * before / at_risk).max(LEAST_CURVATURE) / eta.len() as f64;
+            (i, T::of(risks[i] / at_risk), T::of(curvature.sqrt()))
+        };
+        Root::Running(self.ties.iter().flatten().map(step).collect())
+    }
+
     fn curvature(&self, eta: &[T]) -> Vec<f64> {
         let expected = self.expected(eta).1;
         expected.into_iter().map(|m| m.max(LEAST_CURVATURE) / eta.len() as f64).collect()

@@ -2,7 +2,7 @@ use faer::MatMut;
 use faer::prelude::{Reborrow, ReborrowMut};
 use rayon::prelude::*;
 
-use super::{Design, Loss, Scored, Smooth};
+use super::{Design, Loss, Root, Scored, Smooth};
 use crate::Result;
 use crate::linalg::{Matrix, Real, add_product, gram_into};
 
@@ -19,8 +19,8 @@ pub struct Empirical<T, D, L> {
     eta: Vec<T>,
     residual: Vec<T>,
     /// The root of the curvature at the point where the Hessian was last built anew.
-    root_curvature: Vec<T>,
-    /// The working set's columns, times `root_curvature`; or a block of their rows.
+    root: Root<T>,
+    /// The working set's columns, times `root`; or a block of their rows.
     weighted: Matrix<T>,
 }
 
@@ -34,7 +34,7 @@ impl<T: Real, D: Design<T>, L: Loss<T>> Empirical<T, D, L> {
             loss,
             eta: zeros.clone(),
             residual: zeros,
-            root_curvature: Vec::new(),
+            root: Root::Diagonal(Vec::new()),
             weighted,
         }
     }
@@ -73,14 +73,15 @@ impl<T: Real, D: Design<T>, L: Loss<T>> Smooth<T> for Empirical<T, D, L> {
 
     fn hessian(&mut self, members: &[usize], known: usize, out: MatMut<'_, T>) -> Result<()> {
         if known == 0 {
-            let curvature = self.loss.curvature(&self.eta);
-            self.root_curvature = curvature.into_iter().map(|w| T::of(w.sqrt())).collect();
+            self.root = self.loss.root(&self.eta);
         }
         let (_, mut right, mut below, mut corner) = out.split_at_mut(known, known);
         below.fill(T::zero());
         corner.fill(T::zero());
         let rows = self.design.rows();
-        let whole = rows <= BLOCK || rows * members.len() <= MAX_HELD;
+        let whole = rows <= BLOCK
+            || rows * members.len() <= MAX_HELD
+            || matches!(self.root, Root::Running(_));
         let (height, held) = if whole { (rows, known) } else { (BLOCK, 0) };
         if self.weighted.rows() != height {
             self.weighted = Matrix::zeros(height, 0);
@@ -91,10 +92,7 @@ impl<T: Real, D: Design<T>, L: Loss<T>> Smooth<T> for Empirical<T, D, L> {
             for (k, &j) in members.iter().enumerate().skip(held) {
                 let column = &mut self.weighted.column_mut(k)[..height.min(rows - first)];
                 self.design.add_column(j, T::one(), first, column);
-                column
-                    .iter_mut()
-                    .zip(&self.root_curvature[first..])
-                    .for_each(|(x, &root)| *x *= root);
+                self.root.apply(column, first);
             }
             let (old, new) = self.weighted.view().split_at_col(known);
             // The few new columns go on the left, which is the operand that the kernel repacks.

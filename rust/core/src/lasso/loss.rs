@@ -3,14 +3,45 @@ use crate::linalg::Real;
 /// Of one sample, so that no Newton step is unbounded.
 pub(super) const LEAST_CURVATURE: f64 = 1e-10;
 
+/// A matrix R for which R'R is the loss's Hessian in `eta`.
+pub enum Root<T> {
+    /// It scales each row.
+    Diagonal(Vec<T>),
+    /// It takes a running mean from each row in turn, and scales the rest. For each: the row, its
+    /// weight in that mean from then on, and its scale.
+    Running(Vec<(usize, T, T)>),
+}
+
+impl<T: Real> Root<T> {
+    /// Multiplies a column, from row `first` on. Only a diagonal root can take a part of one.
+    pub(super) fn apply(&self, column: &mut [T], first: usize) {
+        match self {
+            Self::Diagonal(roots) => {
+                column.iter_mut().zip(&roots[first..]).for_each(|(x, &root)| *x *= root)
+            }
+            Self::Running(steps) => {
+                let mut mean = T::zero();
+                for &(i, weight, scale) in steps {
+                    let deviation = column[i] - mean;
+                    (column[i], mean) = (scale * deviation, mean + weight * deviation);
+                }
+            }
+        }
+    }
+}
+
 /// A convex loss of the linear predictor `eta`, averaged over the samples.
 pub trait Loss<T: Real>: Sync {
     /// Whether the curvature is the same everywhere.
     const QUADRATIC: bool = false;
     /// Returns the loss, and writes its negative gradient in `eta` to `residual`.
     fn evaluate(&self, eta: &[T], residual: &mut [T]) -> f64;
-    /// The diagonal of the Hessian in `eta`.
+    /// The diagonal of the Hessian in `eta`, or nearly so.
     fn curvature(&self, eta: &[T]) -> Vec<f64>;
+    /// The Hessian's root.
+    fn root(&self, eta: &[T]) -> Root<T> {
+        Root::Diagonal(self.curvature(eta).into_iter().map(|w| T::of(w.sqrt())).collect())
+    }
     /// An estimate of the loss on new samples, for a fit with `df` nonzero coefficients.
     ///
     /// Approximate leave-one-out with one leverage for all samples: leaving sample i out moves its

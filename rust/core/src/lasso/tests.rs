@@ -45,3 +45,31 @@ fn a_spent_budget_is_reported() {
     let mut solver = Solver::new(smooth, vec![1.0; 130], 3).unwrap();
     assert!(!solver.solve(1e-3, 1e-10).unwrap());
 }
+
+#[test]
+fn each_hessian_is_the_change_of_the_slope() {
+    let (x, eta) = regression(60, 4, 7);
+    let times: Vec<f64> = eta.iter().map(|eta| (3.0 * eta).round()).collect();
+    for (family, classes) in [(Family::Poisson, 4), (Family::Multinomial, 3), (Family::Cox, 2)] {
+        let y: Vec<f64> = (0..60).map(|i| f64::from(i % classes)).collect();
+        let response = Response::new(family, &y, &times);
+        let (size, mut loss) = (4 * response.terms(), response.loss(Columns::of(&x), 60));
+        let members: Vec<usize> = (0..size).collect();
+        let mut slope_at = |moved: usize, step: f64| {
+            let coef =
+                members.iter().map(|&m| (m as f64).sin() / 2.0 + f64::from(m == moved) * step);
+            loss.move_to(&members, &coef.collect::<Vec<_>>());
+            let mut slope = vec![0.0; size];
+            loss.slope(&mut slope);
+            slope
+        };
+        let expected = Matrix::from_fn(size, size, |a, b| {
+            (slope_at(b, -1e-5)[a] - slope_at(b, 1e-5)[a]) / 2e-5
+        });
+        slope_at(0, 0.0);
+        let mut hessian = Matrix::zeros(size, size);
+        loss.hessian(&members[..2], 0, hessian.view_mut().get_mut(..2, ..2)).unwrap();
+        loss.hessian(&members, 2, hessian.view_mut()).unwrap();
+        crate::testing::assert_close(hessian.view(), expected.view(), 1e-7);
+    }
+}

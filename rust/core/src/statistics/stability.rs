@@ -6,11 +6,11 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::Data;
-use super::columns::standardize_column;
+use super::columns::{narrow, standardize_column};
 use super::outcome::Outcome;
 use crate::Result;
-use crate::lasso::{Columns, Family, entry_penalties};
-use crate::linalg::{Matrix, Real};
+use crate::lasso::{Columns, Family, Gram, entry_penalties};
+use crate::linalg::{Matrix, Real, dot, gram};
 use crate::random::Draw;
 
 /// What is done on each half of the rows.
@@ -83,10 +83,26 @@ fn first_to_enter(
     };
     let weight = |m: usize| (m / terms).checked_sub(first).map_or(0.0, |j| weights[j]);
     let weights: Vec<f64> = (0..columns.len() * terms).map(weight).collect();
-    let loss = outcome.response.loss(Columns::new(samples, columns), outcome.samples);
-    let mut found = entered(&entry_penalties(loss, &weights, |solver, entries| {
-        entered(entries).len() >= picks || solver.active().count() >= outcome.freedom()
-    })?);
+    let enough = |active: usize, entries: &[f64]| {
+        entered(entries).len() >= picks || active >= outcome.freedom()
+    };
+    // The path takes some fifty passes over the rows, which X'X replaces if it costs fewer.
+    let entries = if outcome.response.family == Family::Gaussian && x.columns() < samples.min(400) {
+        let (y, share) = (narrow(&outcome.response.y), 1.0 / outcome.samples as f32);
+        let linear: Vec<f32> = columns.iter().map(|column| share * dot(column, &y)).collect();
+        outcome.unpenalised.iter().enumerate().for_each(|(j, own)| {
+            half.column_mut(j).fill(0.0);
+            half.column_mut(j)[..own.len()].copy_from_slice(own);
+        });
+        let products = gram(half.view(), share)?;
+        entry_penalties(Gram::new(&products, &linear), &weights, |s, found| {
+            enough(s.active().count(), found)
+        })
+    } else {
+        let loss = outcome.response.loss(Columns::new(samples, columns), outcome.samples);
+        entry_penalties(loss, &weights, |s, found| enough(s.active().count(), found))
+    };
+    let mut found = entered(&entries?);
     found.sort_by(|a, b| b.0.total_cmp(&a.0));
     Ok(found.into_iter().take(picks).map(|(_, group)| group).collect())
 }

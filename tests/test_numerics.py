@@ -1,0 +1,146 @@
+"""Extreme data end in a right result or a clear error, and so does any file."""
+
+import gzip
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from problems import regression
+
+import knockwise as kw
+from knockwise._synthetic import respond
+from knockwise._tables.read import read_identified, read_rows_named
+
+DATA = regression(80, 6, 2, 12)
+FAMILIES = "gaussian", "binomial", "poisson", "multinomial", "cox"
+CALLS = {
+    "select": lambda X, y: kw.select(X, y, draws=3, rng=0).W,
+    "lasso": lambda X, y: kw.select(X, y, statistic="lasso", draws=1, rng=0).W,
+    "lasso_cv": lambda X, y: kw.select(X, y, statistic="lasso_cv", draws=1, rng=0).W,
+    "lasso_entry": lambda X, y: kw.select(X, y, statistic="lasso_entry", draws=1, rng=0).W,
+    "fixed-X": lambda X, y: kw.select(X, y, knockoffs=kw.FixedXKnockoffs(), draws=1, rng=0).W,
+    "groups": lambda X, y: kw.select(X, y, groups="auto", draws=1, rng=0).W,
+    "stability": lambda X, y: kw.stability_selection(X, y, pfer=2, subsamples=4, rng=0).frequency,
+    "intervals": lambda X, y: np.nan_to_num(kw.debiased_lasso(X, y).pvalues),
+    "test": lambda X, y: np.nan_to_num(kw.leave_one_out_test(X, y).pvalues),
+}
+powers = st.integers(-130, 130).map(lambda k: 10.0**k)
+
+
+@settings(max_examples=15)
+@given(st.lists(powers, min_size=7, max_size=7), st.sampled_from([0, 1e3, -1e8]))
+def test_units_and_offsets_change_nothing(units, offset):
+    X, y = (DATA.X + offset) * units[:6], (DATA.y + offset) * units[6]
+    for name in "lasso", "stability", "intervals":
+        assert np.allclose(CALLS[name](X, y), CALLS[name](DATA.X, DATA.y), atol=1e-3), name
+    assert set(kw.select(X, y, rng=0).selected) >= set(DATA.signals)
+
+
+def test_coefficients_beyond_floating_point_are_refused_but_can_be_selected():
+    X, y = DATA.X * 1e-250, DATA.y * 1e250
+    assert np.allclose(CALLS["lasso"](X, y), CALLS["lasso"](DATA.X, DATA.y), atol=1e-3)
+    with pytest.raises(ValueError, match="units of y and X"):
+        kw.debiased_lasso(X, y)
+
+
+@st.composite
+def awkward(draw):
+    rng = np.random.default_rng(draw(st.integers(0, 99)))
+    shape = draw(st.sampled_from([3, 4, 7, 16, 40])), draw(st.sampled_from([1, 2, 5, 12, 30]))
+    normal = rng.standard_normal(shape)
+    X = draw(
+        st.sampled_from(
+            [
+                normal,
+                1.0 * (normal > 1.2),
+                normal[:, :1] + 1e-4 * normal,
+                np.exp(4 * normal),
+                normal * np.exp(4 * normal[:, :1]),
+                normal[:, np.arange(shape[1]) // 2],
+            ]
+        )
+    )
+    strength = draw(st.sampled_from([0, 1, 1e3]))
+    y = respond(strength * normal[:, :1].clip(-1, 1), draw(st.sampled_from(FAMILIES)), rng)
+    return X, X[:, 0] if draw(st.integers(0, 5)) == 0 else y
+
+
+@pytest.mark.parametrize("name", CALLS)
+@settings(max_examples=150)
+@given(awkward())
+def test_tiny_and_degenerate_data_give_finite_figures_or_name_the_cause(name, data):
+    try:
+        figures = CALLS[name](*data)
+    except ValueError as error:
+        causes = "constant|rows|classes|no feature|continuous|two values|survival|event|pfer"
+        with pytest.raises(ValueError, match=f"{causes}|one value for each"):
+            raise error from None
+    else:
+        assert np.isfinite(figures).all()
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_y_without_noise_selects_its_features(family):
+    X = kw.designs.AR1(150, 12).sample(0)
+    eta = X[:, 2] - X[:, 7]
+    y = {
+        "gaussian": eta,
+        "binomial": eta > 0,
+        "poisson": np.floor(np.exp(eta)),
+        "multinomial": np.digitize(eta, [-0.5, 0.5]),
+        "cox": np.exp(-eta),
+    }[family]
+    result = kw.select(X, y, family=family, rng=0)
+    assert {2, 7} <= set(result.selected)
+    assert set(np.argsort(result.W.mean(axis=0))[-2:]) == {2, 7}
+
+
+@pytest.mark.parametrize(("family", "exact"), [("poisson", np.exp), ("binomial", np.sign)])
+def test_a_y_without_noise_keeps_the_error_rate(family, exact):
+    options = {"signals": 2, "amplitude": 12, "trials": 40, "draws": 5, "rng": 0, "threads": 1}
+    options |= {"methods": {"m": {"family": family}}, "family": lambda eta, rng: exact(eta) // 1}
+    row = kw.simulate(kw.designs.AR1(150, 12), **options).table.iloc[0]
+    assert row.pfer < 1 == row.power
+
+
+def test_a_single_feature():
+    x = DATA.X[:, DATA.signals[:1]]
+    assert kw.select(x, x[:, 0] + 0.1 * DATA.X[:, 0], rng=0).selected.tolist() == [0]
+    slope = np.polyfit(x[:, 0], DATA.y, 1)[0]
+    assert kw.debiased_lasso(x, DATA.y).coef[0] == pytest.approx(slope, rel=0.03)
+
+
+PIECES = [
+    *',;\t| "\n\r#\0\ufeff',
+    "Y",
+    "a",
+    "IID",
+    "1",
+    "2.5",
+    "1,5",
+    "NA",
+    "1e999",
+    "é",
+    "\n1,2\n",
+]
+READERS = [
+    lambda path: kw.read_table(path, "Y"),
+    lambda path: kw.read_table(path, id_column="a"),
+    lambda path: read_rows_named(path, ["a", "1"]),
+    lambda path: read_identified(path, ["iid"], ["fid"], {"1"}, "PHENO"),
+]
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from(["", "a,Y\n", "a;Y;IID\n", "a Y\n"]),
+    st.lists(st.sampled_from(PIECES), max_size=25),
+)
+def test_any_text_is_read_or_refused(tmp_path_factory, head, pieces):
+    path = tmp_path_factory.getbasetemp() / "fuzzed.csv.gz"
+    path.write_bytes(gzip.compress("".join([head, *pieces]).encode()))
+    for read in READERS:
+        with suppress(ValueError):
+            assert read(path).columns.is_unique
