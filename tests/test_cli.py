@@ -84,8 +84,10 @@ def with_cell(value):
         (CLEAN + "1," * 12 + "1\n", "line 122"),
         (with_cell(""), "'g2' of X has a missing value (NaN) in row 7"),
         (with_cell("<0.1"), "'<0.1' in row 7"),
+        (pd.concat([TABLE, TABLE.agg(["sum"])]).to_csv(index=False), "line 122 of"),
+        (pd.concat([TABLE, TABLE.agg(["mean"])]).to_csv(), "sums up the rows"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_bad_table_gets_one_line_and_writes_nothing(select, tmp_path, text, message):
     result = select(text, "--out", tmp_path / "found.csv")

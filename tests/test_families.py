@@ -199,3 +199,41 @@ def test_an_estimator_gives_one_result_on_any_number_of_threads():
     options = {"statistic": ExtraTreesRegressor(5), "draws": 5, "rng": 0}
     one, two = (kw.select(X, response("gaussian"), threads=k, **options).W for k in (1, 2))
     assert np.array_equal(one, two)
+
+
+def test_survival_that_could_be_misread_is_refused():
+    table = pd.DataFrame(response("cox"), columns=["time", "event"])
+    frame, moved = pd.DataFrame(X), table.sort_values("time")
+    with pytest.raises(ValueError, match="another order"):
+        kw.select(frame, (moved.time, moved.event))
+    with pytest.raises(ValueError, match="'is_alive' may mark"):
+        kw.select(frame, table.rename(columns={"event": "is_alive"}))
+    with pytest.raises(ValueError, match="Ridge fits no survival"):
+        kw.select(frame, table, statistic=Ridge(), draws=1)
+    status = table.event.map({0: "0:LIVING", 1: "1:DECEASED"})
+    assert kw.select(frame, [table.time, status], draws=1, rng=0).signs[:3].tolist() == [1, -1, 1]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [("controls", "cases"), ("non-case", "case"), ("Healthy_donor", "AD"), ("low", "high")],
+    ids=str,
+)
+def test_the_control_is_the_reference_class(labels):
+    y = np.array(labels)[response("binomial").astype(int)]
+    result = kw.select(X, pd.Categorical(y, labels) if "low" in labels else y, draws=1, rng=0)
+    assert f"y = {labels[1]} likelier" in " ".join(str(result).split())
+
+
+def test_class_weights_go_by_label_and_labels_that_differ_in_case_are_refused():
+    coded = response("binomial").astype(int)
+    y = np.array(["control", "case"])[coded]
+    runs = (y, {"case": 5, "control": 1}), (coded, {1: 5, 0: 1}), (coded, None)
+    options = {"draws": 1, "rng": 0}
+    a, b, c = (
+        kw.select(X, y, statistic=LogisticRegression(class_weight=w), **options).W for y, w in runs
+    )
+    assert np.array_equal(a, b)
+    assert not np.allclose(a, c)
+    with pytest.raises(ValueError, match="letter case"):
+        kw.select(X, ["Case", *y[1:]])

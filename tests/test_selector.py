@@ -144,3 +144,34 @@ def test_importing_loads_no_heavy_library():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "numpy" in loaded
     assert not {"pandas", "scipy", "sklearn", "matplotlib", "joblib", "pyarrow"} & set(loaded)
+
+
+def test_bands_are_categories_and_dates_or_amounts_with_units_are_refused():
+    def run(values):
+        return kw.select(FRAME.assign(extra=values), DATA.y, draws=1, rng=0)
+
+    assert (
+        run(np.resize(["<40", "40-50", "60+", "(50, 60]", "3", "3a"], 200)).to_frame().tested.all()
+    )
+    assert run(range(200)).notes == ["Identifier columns, never selected: extra."]
+    with pytest.raises(ValueError, match="holds dates"):
+        run(np.resize(["2020-01-02", "2021-03-04"], 200))
+    with pytest.raises(ValueError, match="'0 mg' in row 0"):
+        run([f"{k} mg" for k in range(200)])
+
+
+def test_a_search_reaches_the_options_of_knockoffs_and_statistics():
+    selector = kw.KnockoffSelector(
+        knockoffs=kw.GaussianKnockoffs(), statistic=kw.Importance(LinearRegression())
+    )
+    changed = clone(selector).set_params(
+        knockoffs__method="mvr", statistic__estimator__positive=True
+    )
+    assert (changed.knockoffs.method, changed.statistic.estimator.positive) == ("mvr", True)
+    assert (selector.knockoffs.method, selector.statistic.estimator.positive) == ("maxent", False)
+
+
+def test_covariates_leave_numeric_names_as_they_are():
+    X = pd.DataFrame(DATA.X, columns=range(1, 13))
+    with pytest.raises(ValueError, match="could mean positions"):
+        kw.KnockoffSelector(candidates=[1, 2, 3], covariates=[7]).fit(X, DATA.y)

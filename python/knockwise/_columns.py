@@ -20,8 +20,13 @@ if TYPE_CHECKING:
 
 # Digits with the marks of currencies, percentages, units and other countries' separators.
 _NUMBER_LIKE = re.compile(r"[^\w]*\d[\d\W]*([eE][-+]?\d+)?|[-+]?\d*\.\d+ ?[^\d]+")
+_WITH_UNIT = re.compile(r"[-+]?\d+ [^\d]+")
+#: Labels such as <40, 40-50, 60+, (50, 60] and 3a, which are categories if they are few.
+_BAND = re.compile(r"[<>\u2264\u2265]=? ?\d+|\d+(\+|[a-zA-Z]| ?[-\u2013] ?\d+)|[(\[].+, .+[)\]]")
+_FEW = 12
 _ID_NAME = re.compile(
-    r"(?i:(.*[ _.-]|sample|patient|subject|i)?id|index|row|Unnamed: 0|\.\.\.1)|.*[a-z]I[Dd]"
+    r"(?i:(.*[ _.-]|sample|pat|patient|u?subj|subject|[ie])?id|index|row|mrn|no\.|Unnamed: 0"
+    r"|\.\.\.1|(patient|subject|participant|sample)[ _.]?(no|number)?)|.*[a-z]I[Dd]"
 )
 _DATE_LIKE = re.compile(r"\d+[-/:.]\d+[-/:.]\d+.*")
 
@@ -64,6 +69,10 @@ def native(data: Any) -> Any:
         return data
     if hasattr(data, "collect_schema") and hasattr(data, "lazy"):
         data = data.lazy().collect()
+    if hasattr(data, "categories"):
+        import pandas as pd
+
+        return pd.Series(data)
     if hasattr(data, "to_pandas"):
         return data.to_pandas()
     if hasattr(data, "toarray"):
@@ -105,9 +114,17 @@ def default_names(count: int) -> list[Hashable]:
 
 
 def numeric_columns(
-    table: Any, what: str, rows: Mask | None = None, missing: bool = False
+    table: Any,
+    what: str,
+    rows: Mask | None = None,
+    missing: bool = False,
+    row_numbers: bool = False,
 ) -> Columns:
-    """Encodes the chosen rows of a result of `as_table`. With `missing`, numbers stay as given."""
+    """Encodes the chosen rows of a result of `as_table`.
+
+    With `missing`, numbers stay as given. With `row_numbers`, those are no identifiers.
+    """
+    whole = table
     if isinstance(table, Calls):
         return packed_columns(table if rows is None or rows.all() else table.individuals(rows))
     framed, (height, width) = is_pandas(table), table.shape
@@ -120,7 +137,7 @@ def numeric_columns(
     blocks: dict[int, Floats] = {}
     categorical, identifiers = [], []
     for j, dtype in enumerate(table.dtypes if framed else ()):
-        if not missing and _numbers_the_rows(table, j, names[j]):
+        if not (missing or row_numbers) and _numbers_the_rows(whole, j, names[j], dtype.kind):
             blocks[j] = np.zeros((len(table), 1))
             identifiers.append(j)
         elif dtype.kind not in "biuf":
@@ -152,12 +169,15 @@ def numeric_columns(
     return Columns(values, feature, names, categorical, identifiers)
 
 
-def _numbers_the_rows(frame: pd.DataFrame, j: int, name: Hashable) -> bool:
+def _numbers_the_rows(frame: pd.DataFrame, j: int, name: Hashable, kind: str) -> bool:
     """In a table that is sorted by y, such a column would be selected."""
-    if not _ID_NAME.fullmatch(str(name)):
+    named = kind in "iuf" and _ID_NAME.fullmatch(str(name))
+    if not named and (kind not in "iu" or len(frame) < 10):
         return False
-    column = frame.iloc[:, j]
-    return column.dtype.kind in "iuf" and column.is_unique and bool((column % 1 == 0).all())
+    values = frame.iloc[:, j].to_numpy(float, na_value=np.nan)
+    if not named:
+        return bool((np.diff(values) == 1).all())
+    return bool((values == np.round(values)).all()) and len(np.unique(values)) == len(values)
 
 
 def packed_columns(calls: Calls) -> Columns:
@@ -199,7 +219,16 @@ def decode(series: pd.Series[Any], what: str) -> tuple[Floats, list[Any] | None]
 
 def _refuse_mistyped_numbers(text: pd.Series[Any], unread: pd.Series[Any], what: str) -> None:
     """Taken for categories, a column of numbers with a flaw would give a wrong answer silently."""
-    alike = sum(bool(_NUMBER_LIKE.fullmatch(v)) and not _DATE_LIKE.fullmatch(v) for v in unread)
+    if 2 * sum(bool(_DATE_LIKE.fullmatch(value)) for value in unread) > len(text):
+        raise ValueError(
+            f"{what} holds dates or times, such as {unread.iloc[0]!r}; drop it, or make them numbers"
+        )
+    few = text.nunique() <= min(_FEW, len(text) / 2)
+    if few and all(_BAND.fullmatch(value) for value in unread.unique()):
+        return
+    alike = sum(
+        bool(_NUMBER_LIKE.fullmatch(v) or (not few and _WITH_UNIT.fullmatch(v))) for v in unread
+    )
     if 2 * (len(text) - len(unread) + alike) > len(text):
         raise ValueError(
             f"{what} looks numeric, but {unread.iloc[0]!r} in row {unread.index[0]} is not a plain "

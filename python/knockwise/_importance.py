@@ -1,6 +1,7 @@
 """Any scikit-learn estimator as a statistic."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from . import _core
 from ._arguments import choice
 from ._linalg import contiguous
+from ._settings import Settings
 from ._types import Floats
 
 KINDS = ("auto", "coefficients", "importances", "swap")
@@ -30,7 +32,7 @@ def seeded(estimator: Any, seed: int) -> Any:
 
 
 @dataclass(frozen=True)
-class Importance:
+class Importance(Settings):
     """A statistic: how much more an estimator leans on each column than on its knockoff.
 
     The estimator is fitted to the standardized columns, their knockoffs and the covariates.
@@ -53,7 +55,14 @@ class Importance:
         if not is_estimator(self.estimator):
             raise ValueError(f"estimator must be a scikit-learn estimator, not {self.estimator!r}")
 
-    def __call__(self, X: Floats, Xk: Floats, y: Any, covariates: Floats | None = None) -> Floats:
+    def __call__(
+        self,
+        X: Floats,
+        Xk: Floats,
+        y: Any,
+        covariates: Floats | None = None,
+        classes: Sequence[str] = (),
+    ) -> Floats:
         from sklearn.base import is_classifier
         from sklearn.exceptions import ConvergenceWarning
         from threadpoolctl import threadpool_limits
@@ -61,6 +70,11 @@ class Importance:
         parts, width = [X, Xk] if covariates is None else [X, Xk, covariates], X.shape[1]
         columns = _core.standardize(contiguous(np.hstack(parts).astype(float)), True, 1)[0]
         model = seeded(self.estimator, 0)
+        for name, weights in model.get_params().items():
+            if name.endswith("class_weight") and isinstance(weights, dict) and classes:
+                by_label = {str(label): weight for label, weight in weights.items()}
+                own = {k: by_label[x] for k, x in enumerate(classes) if x in by_label}
+                model.set_params(**{name: own or weights})
         if np.ndim(y) == 2:  # As scikit-survival takes it.
             y = np.array([(event, time) for time, event in y], [("event", bool), ("time", float)])
         elif is_classifier(model):
@@ -68,7 +82,12 @@ class Importance:
         # An unfinished fit costs power only. One thread keeps the rounding the same everywhere.
         with warnings.catch_warnings(), threadpool_limits(1):
             warnings.simplefilter("ignore", ConvergenceWarning)
-            model.fit(columns, y)
+            try:
+                model.fit(columns, y)
+            except TypeError as error:
+                if y.dtype.names:
+                    raise ValueError(f"{type(model).__name__} fits no survival times") from error
+                raise
             scores = self._own(model, columns.shape[1])
             scores = _swapped_losses(model, columns, y, width) if scores is None else scores
         return np.asarray(scores[:width] - scores[width : 2 * width])

@@ -20,6 +20,7 @@ from ._linalg import contiguous
 from ._piecewise import piecewise_law
 from ._problem import Features, read_features
 from ._runtime import seed_of, stream_key, thread_count
+from ._settings import Settings
 from ._types import Floats, Rng
 from .bounds import KNOCKOFF_METHODS
 
@@ -46,7 +47,7 @@ class Draws:
         return knockoffs
 
 
-class KnockoffModel(ABC):
+class KnockoffModel(Settings, ABC):
     """What the knockoff models share."""
 
     _fixed_x: ClassVar[bool]

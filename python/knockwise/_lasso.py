@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core, _panels
-from ._arguments import finite_array
+from ._arguments import finite_array, listing
 from ._figures import COLOURS, plain
 from ._problem import read_problem
 from ._runtime import thread_count
@@ -45,8 +45,9 @@ class LassoPath:
         coef = self.coef.reshape(len(self.penalties), -1)
         largest = np.argsort(-np.abs(coef).max(axis=0), kind="stable")[:100]
         figure = _panels.curves(self.penalties, {"Coefficient": coef[:, largest]}, None)
-        named = largest[: len(COLOURS)] // (coef.shape[1] // len(self.names))
-        labels = [plain(self.names[j], 24) for j in named]
+        terms = [f": {label}" for label in self.classes] if self.coef.ndim == 3 else [""]
+        named = (divmod(m, len(terms)) for m in largest[: len(COLOURS)])
+        labels = [plain(f"{self.names[j]}{terms[k]}", 24) for j, k in named]
         figure.legend(figure.axes[0].lines[: len(labels)], labels, loc="outside right upper")
         for line in figure.axes[0].lines[len(labels) :]:
             line.set(color="0.75", zorder=1)
@@ -91,6 +92,8 @@ def lasso_path(
     threads = thread_count(threads)
     features, response, notes = read_problem(X, y, covariates, family, centre=intercept)
     features.require_numeric()
+    if ids := listing(features.x.names[j] for j in features.x.identifiers):
+        notes.append(f"Identifier columns, left out: {ids}.")
     start, width = features.covariates.values.shape[1], len(features.x.names)
     columns, mean, scale = _core.standardize(features.stacked(), bool(intercept), threads)
     scale[scale == 0] = scale.max() or 1

@@ -68,7 +68,10 @@ def read_problem(
     if isinstance(y, str) or (isinstance(y, list | tuple) and len(y) == 2 and _are_names(y, table)):
         target = [_position(table, name, "y") for name in ([y] if isinstance(y, str) else y)]
         y = table.iloc[:, target]
-    _require_same_order(table, y, "y")
+    if isinstance(y, list | tuple) and len(y) == 2 and np.ndim(y[0]) == 1:
+        y = tuple(map(native, y))
+    for part in y if isinstance(y, tuple) else [y]:
+        _require_same_order(table, part, "y")
     response, present = read_response(y, len(table), family, centre, guess)
     absent = len(present) - len(response.values)
     notes = [f"{absent} of {len(present)} rows have no y and were dropped."] if absent else []
@@ -112,7 +115,7 @@ def read_features(
     if len(positions) == 0:
         raise ValueError("X has no columns to test")
     x = numeric_columns(table.iloc[:, positions] if others else table, "X", rows, missing)
-    fixed = numeric_columns(given, "covariates", rows)
+    fixed = numeric_columns(given, "covariates", rows, row_numbers=True)
     if not is_pandas(given):
         fixed = replace(fixed, names=[f"covariate {j}" for j in range(len(fixed.names))])
     if fixed.identifiers:

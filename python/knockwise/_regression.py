@@ -126,8 +126,8 @@ class Regression:
         if not identified.all():
             absent = listing(features.x.names[j] for j in np.flatnonzero(~identified))
             notes.append(
-                "Constant, identical or linearly dependent columns have no coefficients of their "
-                f"own, so these get no estimate: {absent}."
+                "Identifiers, and constant, identical or linearly dependent columns, have no "
+                f"coefficients of their own, so these get no estimate: {absent}."
             )
         shown = np.flatnonzero((identified & wanted)[feature])
         self._directions(covariance, x, shown)

@@ -1,5 +1,6 @@
 """The response and its family."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,14 +8,14 @@ import numpy as np
 
 from . import _core
 from ._arguments import choice, listing
-from ._columns import as_table, decode, is_pandas, native, unmasked
+from ._columns import as_table, decode, is_pandas, unmasked
 from ._types import Floats, Mask
 
 FAMILIES = ("auto", "gaussian", "binomial", "poisson", "multinomial", "cox")
 LEAST_ROWS = 3
 MAX_CLASSES = 50
-_CONTROLS = ("control", "ctrl", "unaffected", "healthy", "normal")
-_CENSORED = ("censored", "censor", "alive", "living", "no", "n", "false", "none")
+_CONTROL = re.compile(r"\b(controls?|ctrl|unaffected|healthy|normal|not?|non\w*)\b", re.I)
+_CENSORED = re.compile(r"\b(censor(ed)?|cnsr|alive|living|survived|not?|n|false|none)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Response:
             "gaussian": "continuous y",
             "binomial": "binary y",
             "poisson": "counts",
-            "multinomial": f"{len(self.classes)} classes",
+            "multinomial": f"the classes {listing(self.classes)}",
             "cox": f"survival times with {self.values.sum():.0f} events",
         }
         return f"{kind[self.family]} ({self.family})"
@@ -66,7 +67,7 @@ def read_response(
     columns = [(numbers[present], levels) for numbers, levels in columns]
     if len(columns) == 2 or family == "cox":
         choice("for a y of times and events, family", family, ("auto", "cox"))
-        return _survival(columns), present
+        return _survival(columns, _names(y)), present
     return _single(*columns[0], family, centre, guess), present
 
 
@@ -89,7 +90,9 @@ def _single(
         most = 2 if family == "binomial" else min(MAX_CLASSES, max(2, len(numbers) // 2))
         if len(distinct) > most:
             raise ValueError(f"y has {found}, and family={family!r} takes at most {most} here")
-        if len(distinct) == 2 and labels[1].casefold() in _CONTROLS:
+        if len({label.casefold() for label in labels}) < len(labels) and max(map(len, labels)) > 2:
+            raise ValueError(f"y has {found}, some of which differ only in letter case")
+        if len(distinct) == 2 and _says(_CONTROL, labels[1]) > _says(_CONTROL, labels[0]):
             codes, labels = 1 - codes, labels[::-1]
         values, family = codes.astype(float), "binomial" if len(distinct) == 2 else family
         return Response(values, family, values, classes=tuple(labels), notes=notes)
@@ -106,6 +109,10 @@ def _single(
     return Response(values[:, 0], "gaussian", numbers, mean[0], scale[0])
 
 
+def _says(words: re.Pattern[str], label: object) -> bool:
+    return bool(words.search(str(label).replace("_", " ")))
+
+
 def _labels(distinct: Floats, levels: list[Any] | None) -> list[str]:
     return [f"{value:g}" if levels is None else str(levels[int(value)]) for value in distinct]
 
@@ -120,10 +127,18 @@ def _guessed(distinct: Floats, counts: Any) -> str:
     return "poisson" if distinct[0] == 0 else "gaussian"
 
 
-def _survival(columns: list[tuple[Floats, list[Any] | None]]) -> Response:
+def _names(y: Any) -> list[Any]:
+    """Of y's columns, and of one more."""
+    if isinstance(y, tuple):
+        return [getattr(part, "name", "") for part in y[:2]]
+    return [*getattr(y, "columns", [""]), ""]
+
+
+def _survival(columns: list[tuple[Floats, list[Any] | None]], names: list[Any]) -> Response:
     """The two columns may come in either order. Times alone are all events."""
     columns = [*columns, (np.ones(len(columns[0][0])), None)][:2]
-    (times, text), (status, levels) = sorted(columns, key=lambda c: -len(np.unique(c[0])))
+    place = int(len(np.unique(columns[1][0])) <= len(np.unique(columns[0][0])))
+    (times, text), (status, levels) = columns[1 - place], columns[place]
     distinct = np.unique(status)
     labels = _labels(distinct[:8], levels)
     if text or len(distinct) > 2 or len(np.unique(times)) <= 2:
@@ -131,8 +146,13 @@ def _survival(columns: list[tuple[Floats, list[Any] | None]]) -> Response:
             "a y of two columns must hold survival times, and whether each ended in an event "
             "(two values, such as 1 and 0)"
         )
+    if _says(_CENSORED, names[place]) and all(len(label) < 4 or not levels for label in labels):
+        raise ValueError(
+            f"the column {names[place]!r} may mark the events or the censored times; code an event "
+            "as 1, in a column with a name such as 'event'"
+        )
     if levels:
-        censored = [d for d, x in zip(distinct, labels, strict=True) if x.casefold() in _CENSORED]
+        censored = [d for d, x in zip(distinct, labels, strict=True) if _says(_CENSORED, x)]
     else:  # R also codes them as 1 and 2.
         censored = [distinct[0]] if len(distinct) == 2 or distinct[0] == 0 else []
     if len(censored) != len(distinct) - 1:
@@ -147,7 +167,7 @@ def _survival(columns: list[tuple[Floats, list[Any] | None]]) -> Response:
 def _columns(y: Any, rows: int) -> list[tuple[Floats, list[Any] | None]]:
     """One, or two for survival: numbers, or codes with their levels."""
     if isinstance(y, tuple) and len(y) == 2 and np.ndim(y[0]) == 1:
-        return _columns(native(y[0]), rows) + _columns(native(y[1]), rows)
+        return _columns(y[0], rows) + _columns(y[1], rows)
     y = y if is_pandas(y) else unmasked(y)
     if y.shape not in ((rows,), (rows, 1), (rows, 2)):
         raise ValueError(f"y must have one value for each of X's {rows} rows, not shape {y.shape}")

@@ -79,8 +79,8 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         kept = np.zeros(X.shape[1], bool)
         if self.covariates is not None:
             X = X if framed else pd.DataFrame(X).add_prefix("x")
-            X = X.rename(columns=str)
             kept = _named(list(X.columns), self.covariates)
+            X = X.rename(columns={name: str(name) for name in X.columns[kept]})
             options["covariates"] = list(X.columns[kept])
         rng = options.pop("random_state")
         if isinstance(rng, np.random.RandomState):

@@ -83,7 +83,8 @@ class Run(ABC):
         found = self.lasso("lasso", few)
         # A user's function stays in this process, where its side effects are expected.
         if apart := isinstance(statistic, Importance):
-            statistic = partial(statistic, covariates=self.features.covariates.values)
+            covariates, classes = self.features.covariates.values, self.response.classes
+            statistic = partial(statistic, covariates=covariates, classes=classes)
         (W,) = over_draws(partial(self._custom_draws, statistic), share, apart)
         return replace(found, W=W, ranked=W, notes=[])
 

@@ -9,12 +9,16 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from .._arguments import listing
 from .files import PARQUET, read_lines, read_parquet
 from .text import HEAD, Header, cells_of, headers_of, is_number, is_shifted, parse
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average", "median", "sd")
 
 
 def read_table(
@@ -35,6 +39,8 @@ def read_table(
     sheet
         Of a workbook.
     """
+    import pandas as pd
+
     file = Path(path)
     if file.suffix.lower() in PARQUET and sheet is None:
         frame = read_parquet(file)
@@ -45,16 +51,31 @@ def read_table(
         names = [""] * is_shifted(header) + header.names
         text = [] if id_column is None else [names.index(column_named(id_column, names))]
         frame = parse(lines, header, file, text)
+        _refuse_totals(frame, file)
         frame = frame.iloc[:, 1:] if names[0] == "" else frame
     if id_column is None:
         return frame
-    frame = frame.set_index(column_named(id_column, list(frame.columns)))
-    if len(repeated := frame.index[frame.index.duplicated() & frame.index.notna()].unique()):
+    ids = frame.pop(column_named(id_column, list(frame.columns)))
+    frame.index = pd.Index(ids.astype(object).where(ids.notna(), frame.index.map("line {}".format)))
+    if len(repeated := frame.index[frame.index.duplicated()].unique()):
         raise ValueError(
             f"{file} has more than one row for the ID {listing(repeated)}; "
             "the rows must be independent samples"
         )
     return frame
+
+
+def _refuse_totals(frame: pd.DataFrame, path: Path) -> None:
+    """Under the samples, a row of sums or means would pass for one more."""
+    if len(frame) < 4:
+        return
+    last, numbers = frame.iloc[-1], frame.select_dtypes("number").to_numpy(float)
+    with np.errstate(all="ignore"):
+        sums = np.isclose(np.nansum(numbers[:-1], axis=0), numbers[-1], rtol=1e-4, atol=0)
+    summed = np.sum(sums & (numbers[-1] != 0)) >= max(2, 0.7 * len(sums))
+    label = str(last.iloc[0]).strip(" :").casefold()
+    if summed or (label in _SUMMARIES and frame.iloc[:, 0].eq(last.iloc[0]).sum() == 1):
+        raise ValueError(f"line {last.name} of {path} sums up the rows above it; delete it")
 
 
 def _find_header(lines: list[str], target: str | None, path: Path) -> Header:

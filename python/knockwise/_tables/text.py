@@ -21,6 +21,7 @@ _SEPARATORS = ("\t", ";", ",", "|", " ")
 HEAD = 50
 #: "None" isn't among them, since it is a usual level of a factor.
 _MISSING = ["", ".", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null"]
+_MISSING += ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,10 @@ def parse(lines: list[str], header: Header, path: Path, text: Sequence[int] = ()
     # An unnamed first column holds row labels. Any other must be empty.
     for j, name in enumerate([*names, ""]):
         if j > 0 and not name and (line := frame[j].first_valid_index()) is not None:
-            raise ValueError(f"{path} has a value in line {line!s}, column {j + 1}, under no name")
+            raise ValueError(
+                f"{path} has a value in line {line!s}, column {j + 1}, under no name; "
+                "the header must be one line that names every column"
+            )
     named = [j for j, name in enumerate(names) if name or j == 0]
     return frame[named].set_axis([names[j] for j in named], axis=1)
 
