@@ -144,3 +144,37 @@ def test_any_text_is_read_or_refused(tmp_path_factory, head, pieces):
     for read in READERS:
         with suppress(ValueError):
             assert read(path).columns.is_unique
+
+
+def small_problem(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((200, 20))
+    return X, X[:, :3].sum(axis=1) + rng.standard_normal(200), rng.standard_normal((200, 2))
+
+
+def test_a_row_of_codes_for_missing_is_dropped_or_nulls_would_cancel_it(monkeypatch):
+    X, y, _ = small_problem(0)
+    X[7] = -9
+    result = kw.select(X, y, rng=0)
+    assert "dropped: row 7." in result.notes[0]
+    assert np.array_equal(result.W, kw.select(np.delete(X, 7, 0), np.delete(y, 7), rng=0).W)
+    assert not kw.simulate(X, trials=1, amplitude=5, threads=1).table.failed.any()
+    monkeypatch.setattr("knockwise._row_scales._FAR", np.inf)
+    assert len(kw.select(X, y, rng=0).selected) > len(result.selected) + 2
+
+
+def test_an_outlier_in_y_spreads_through_no_covariate():
+    X, y, V = small_problem(0)
+    y[0] = 9999
+    assert {0, 1, 2} <= set(kw.select(X, y, covariates=V, rng=0).selected)
+
+
+@pytest.mark.parametrize("knockoffs", [kw.GaussianKnockoffs(), kw.FixedXKnockoffs()], ids=repr)
+def test_covariates_may_explain_nearly_all_of_y(knockoffs):
+    X, y, V = small_problem(1)
+    plain, swamped = (
+        kw.select(X, y + k * V[:, 0], covariates=V, knockoffs=knockoffs, rng=0) for k in (0, 1e9)
+    )
+    assert swamped.names == plain.names
+    with pytest.raises(ValueError, match="explain y exactly"):
+        kw.select(X, V.sum(axis=1), covariates=V, knockoffs=knockoffs)

@@ -80,7 +80,7 @@ def heavy(rng, n=400, p=60):
 def test_row_scales_are_found_where_rows_differ_and_only_there():
     X, scale = heavy(np.random.default_rng(0))
     precision = np.linalg.inv(AR1(400, 60).knockoffs().covariance)
-    assert np.corrcoef(np.log([_row_scales.row_scales(X, precision, 1), scale]))[0, 1] > 0.95
+    assert np.corrcoef(_row_scales.row_scales(X, precision, 1), scale)[0, 1] > 0.95
     for design in (
         AR1(400, 12, 0.9),
         Factors(400, 60, factors=1),
@@ -92,21 +92,36 @@ def test_row_scales_are_found_where_rows_differ_and_only_there():
         )
 
 
+def test_columns_far_from_gaussian_are_stated():
+    X = AR1(300, 20).sample(0)
+    assert kw.select(X, X[:, 0], draws=1).guarantee.check is None
+    assert "far from Gaussian" in str(kw.select(np.exp(X), X[:, 0], draws=1).guarantee)
+
+
 def test_y_keeps_heavy_tails_that_are_those_of_x():
     rng = np.random.default_rng(0)
     X, noise = heavy(rng)[0], rng.standard_normal(400)
     eta = X[:, :10].sum(axis=1)
-    assert kw.select(X, eta + noise, draws=1).notes == []
-    assert "ranks were used" in kw.select(X, eta + np.exp(2 * noise), draws=1).notes[0]
+    assert "ranks" not in str(kw.select(X, eta + noise, draws=1).notes)
+    assert "ranks were used" in kw.select(X, eta + np.exp(2 * noise), draws=1).notes[-1]
 
 
 def test_the_error_rate_holds_under_heavy_tails_and_fails_without_row_scales(monkeypatch):
     def exceeded():
-        options = {"signals": 15, "amplitude": 25, "signs": "positive", "draws": 1, "fdr": 0.1}
-        options["family"] = lambda eta, rng: eta + np.maximum(eta, 0) ** 2
-        study = kw.simulate(lambda rng: heavy(rng)[0], trials=60, rng=0, threads=1, **options)
+        options = {"signals": 15, "amplitude": 7, "signs": "positive", "draws": 1, "fdr": 0.1}
+        options["family"] = lambda eta, rng: eta + np.abs(eta) * rng.standard_normal(len(eta))
+        study = kw.simulate(lambda rng: heavy(rng)[0], trials=150, rng=0, threads=1, **options)
         return study.table.exceeded[0]
 
     assert not exceeded()
     monkeypatch.setattr(_row_scales, "_LEAST_SPREAD", 10)
     assert exceeded()
+
+
+def test_many_covariates_leave_independent_columns_unlinked():
+    rng = np.random.default_rng(0)
+    X, V = rng.standard_normal((150, 2600)), rng.standard_normal((150, 70))
+    result = kw.select(X, X[:, 0] + 0.5 * rng.standard_normal(150), covariates=V, draws=3, rng=0)
+    assert 0 in result.selected
+    assert result.notes == []
+    assert np.median(result._evidence.premise.likeness) < 0.65

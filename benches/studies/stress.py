@@ -82,6 +82,7 @@ RESPONSES: dict[str, tuple[Any, float]] = {
         lambda eta, rng: eta + np.exp(eta / (2 * eta.std())) * rng.standard_normal(len(eta)),
         7,
     ),
+    "curved without noise": (lambda eta, rng: eta + np.maximum(eta, 0) ** 2, 25),
     "logistic": ("binomial", 15),
     "counts": (lambda eta, rng: rng.poisson(np.exp(eta.clip(-6, 6))), 5),
 }
@@ -101,13 +102,16 @@ def designs(folder: Path | None) -> Iterator[tuple[str, Any, dict[str, Any]]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--trials", type=int, default=150)
     parser.add_argument("--only", default="", help="run the rows whose name holds this text")
     parser.add_argument("--data", type=Path)
     arguments = parser.parse_args()
-    header("X, y", *RULES, "Power at PFER 1")
+    header("X, y", *RULES, "Power at PFER 1", "Warned")
     methods = {name: options for name, (_, options) in RULES.items()}
     for name, design, options in designs(arguments.data):
+        X = design(np.random.default_rng(0)) if callable(design) else design
+        X = X.sample(0) if isinstance(X, kw.designs.Design) else X
+        warned = "yes" if kw.select(X, np.arange(len(X)) / 7, draws=1).guarantee.check else "no"
         for kind, (family, amplitude) in RESPONSES.items():
             if arguments.only not in f"{name}, {kind}":
                 continue
@@ -126,7 +130,7 @@ def main() -> None:
             rows = zip(RULES.values(), study.table.to_dict("records"), strict=True)
             cells = [f"{r[m]:.3f} ({r[f'{m}_se']:.3f}){'!' * r['exceeded']}" for (m, _), r in rows]
             failed = [note for note in study.notes if " failed in " in note][:1]
-            line([f"{name}, {kind}", *cells, f"{study.table.power[0]:.2f}", *failed])
+            line([f"{name}, {kind}", *cells, f"{study.table.power[0]:.2f}", warned, *failed])
 
 
 if __name__ == "__main__":

@@ -221,7 +221,7 @@ def _refuse_mistyped_numbers(text: pd.Series[Any], unread: pd.Series[Any], what:
     """Taken for categories, a column of numbers with a flaw would give a wrong answer silently."""
     if 2 * sum(bool(_DATE_LIKE.fullmatch(value)) for value in unread) > len(text):
         raise ValueError(
-            f"{what} holds dates or times, such as {unread.iloc[0]!r}; drop it, or make them numbers"
+            f"{what} holds dates or times, such as {unread.iloc[0]!r}; drop or convert it"
         )
     few = text.nunique() <= min(_FEW, len(text) / 2)
     if few and all(_BAND.fullmatch(value) for value in unread.unique()):

@@ -17,7 +17,7 @@ from ._law import Law
 from ._problem import Features
 from ._response import Response
 from ._statistics import Run, Statistics
-from ._tails import check_columns, with_light_tails
+from ._tails import adjusted, check_columns, with_light_tails
 from ._types import Floats
 
 
@@ -58,6 +58,8 @@ class GaussianRun(Run):
                 design.columns[:, : design.covariates],
             )
             response, notes = with_light_tails(response, fixed, pilot, self.threads)
+        else:
+            response = adjusted(response, design.columns[:, : design.covariates])
         if isinstance(method, Basis):
             response = _as_amounts(response)
         W, coef, prior, converged = over_draws(

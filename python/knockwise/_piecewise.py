@@ -48,8 +48,7 @@ def piecewise_law(design: Design, method: str, threads: int) -> Law:
     with threadpool_limits(1):
         span, rest, factors = _conditioned(design, threads)
         row_scale = _row_scales.row_scales(rest, None, threads)
-        weighted = rest if row_scale is None else rest / row_scale[:, None]
-        z, _, sd = _core.standardize(weighted, True, threads)
+        z, _, sd = _core.standardize(_free_rows(rest, span, row_scale, threads), False, threads)
         sd, given = np.maximum(sd, 1e-6), rest.shape[1] - sum(design.sizes)
         blocks = cut_into_blocks(z, np.concatenate([np.ones(given, int), design.sizes]), threads)
         with ThreadPoolExecutor(threads) as pool:
@@ -60,19 +59,17 @@ def piecewise_law(design: Design, method: str, threads: int) -> Law:
     sd, noise = sd[given:], []
     shared = 1 - np.einsum("ij,ij->j", rest, rest)[given:] / len(z)
     mean = np.array(design.columns[:, -len(sd) :], order="F")
-    # The noise loses the span's dimensions, as the data did.
-    regained = np.sqrt(len(z) / (len(z) - span.shape[1]))
     for piece in pieces:
         rows = S[piece.columns]
         reached = np.array(list(dict.fromkeys(rows.indices.tolist())))
         own = rows[:, reached] * sd[reached]
         mean[:, reached] -= piece.score @ own
-        noise.append((reached.tolist(), contiguous(regained * piece.root.T @ own)))
+        noise.append((reached.tolist(), contiguous(piece.root.T @ own)))
     parts = f"{counted(factors, 'factor')}, and links within and between {len(blocks)} blocks"
     text = f"{ESTIMATED} ({parts})"
     return Law(
         form=Piecewise(mean, noise, span),
-        s=S.diagonal() * sd**2 / (sd**2 + shared),
+        s=S.diagonal() * sd**2 / (sd**2 + shared.clip(0)),
         blocks=[],
         covariance=Covariance(
             np.empty((0, 0)), text + _row_scales.ASSUMPTION * (row_scale is not None), False
@@ -111,6 +108,15 @@ def _conditioned(design: Design, threads: int) -> tuple[Floats, Floats, int]:
     return np.hstack([span, scores]), off(scores, x) if scores.size else x, scores.shape[1]
 
 
+def _free_rows(rest: Floats, span: Floats, row_scale: Floats | None, threads: int) -> Floats:
+    """Weighted, and reflected onto the dimensions that the span leaves, so they are independent."""
+    if row_scale is not None:
+        rest, span = rest / row_scale[:, None], np.linalg.qr(span * row_scale[:, None])[0]
+    left, values, right = np.linalg.svd(span[: (lost := span.shape[1])])
+    mixing = product(span[lost:], (right.T / (1 + values)) @ left.T, threads)
+    return rest[lost:] - product(mixing, rest[:lost], threads)
+
+
 def _factor_scores(x: Floats, freedom: int, threads: int) -> Floats:
     """The principal components that stand clear of the spectrum's bulk, by subspace iteration."""
     most = min(_MAX_FACTORS, freedom // 8, x.shape[1] // 40)
@@ -133,7 +139,7 @@ def _factor_scores(x: Floats, freedom: int, threads: int) -> Floats:
 def _piece(
     z: Floats, rest: Floats, sd: Floats, given: int, method: str, block: Block
 ) -> _Piece | None:
-    """None if it holds no candidate. `z` is `rest`, with its rows weighted and over `sd`."""
+    """None if it holds no candidate. `z` is the free rows of `rest`, over `sd`."""
     from scipy.sparse import csr_array
 
     columns, parents = np.array(block.parents + block.columns), len(block.parents)

@@ -10,6 +10,7 @@ from ._arguments import listing
 from ._calls import Calls
 from ._columns import Columns, as_table, is_pandas, native, numeric_columns, packed_columns
 from ._response import Response, read_response
+from ._row_scales import outlying_rows
 from ._types import Floats, Mask, Positions
 
 
@@ -58,10 +59,12 @@ def read_problem(
     centre: bool = True,
     missing: bool = False,
     guess: bool = False,
+    trim: bool = False,
 ) -> tuple[Features, Response, list[str]]:
     """The features and the response on the rows that have a y, and a note on the other rows.
 
-    With `missing`, X may hold NaN. For `guess`, see `read_response`.
+    With `missing`, X may hold NaN. `trim` also drops outlying rows. For `guess`, see
+    `read_response`.
     """
     table, y = as_table(X, "X"), native(y)
     target = []
@@ -75,11 +78,17 @@ def read_problem(
     response, present = read_response(y, len(table), family, centre, guess)
     absent = len(present) - len(response.values)
     notes = [f"{absent} of {len(present)} rows have no y and were dropped."] if absent else []
-    return (
-        read_features(table, covariates, present, target, missing),
-        response,
-        [*notes, *response.notes],
-    )
+    features = read_features(table, covariates, present, target, missing)
+    if trim and (outlying := outlying_rows(features.x.values)).any():
+        rows = np.flatnonzero(present)[outlying]
+        labels = listing(table.index[rows] if is_pandas(table) else rows)
+        notes.append(
+            f"Extreme in many columns at once, so dropped: row {labels}. Check its values."
+        )
+        present[rows] = False
+        response = read_response(y, len(table), family, centre, guess, present)[0]
+        features = read_features(table, covariates, present, target, missing)
+    return features, response, [*notes, *response.notes]
 
 
 def read_features(

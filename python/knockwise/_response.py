@@ -53,15 +53,20 @@ class Response:
 
 
 def read_response(
-    y: Any, rows: int, family: str, centre: bool = True, guess: bool = False
+    y: Any,
+    rows: int,
+    family: str,
+    centre: bool = True,
+    guess: bool = False,
+    among: Mask | bool = True,
 ) -> tuple[Response, Mask]:
-    """The response without its missing values, and which rows have one.
+    """The response without its missing values, and which rows `among` the given have one.
 
     With `guess`, "auto" takes whole numbers for classes or counts if they look so.
     """
     choice("family", family, FAMILIES)
     columns = _columns(y, rows)
-    present = ~np.any([np.isnan(numbers) for numbers, _ in columns], axis=0)
+    present = ~np.any([np.isnan(numbers) for numbers, _ in columns], axis=0) & among
     if present.sum() < LEAST_ROWS:
         raise ValueError(f"at least {LEAST_ROWS} rows with a y are needed, not {present.sum()}")
     columns = [(numbers[present], levels) for numbers, levels in columns]

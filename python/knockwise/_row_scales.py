@@ -6,15 +6,18 @@ then beats its knockoff too often. Given its scale, such a row is close to Gauss
 
 import numpy as np
 
+from . import _core
 from ._calls import spread
 from ._linalg import product
-from ._types import Floats
+from ._types import Floats, Mask
 
 ASSUMPTION = ", and a scale for each row"
 #: Log scales with a smaller standard deviation do no measurable harm.
 _LEAST_SPREAD = 0.12
 _LEAST_COLUMNS = 10
 _GLANCE = 500
+#: An outlying row's length over the next one's, and over the 90th percentile.
+_APART, _FAR = 1.5, 2.0
 
 
 def row_scales(x: Floats, precision: Floats | None, threads: int) -> Floats | None:
@@ -27,13 +30,42 @@ def row_scales(x: Floats, precision: Floats | None, threads: int) -> Floats | No
 
     if not rows_differ(residuals(glance(x))):
         return None
-    first, second = _log_sizes(residuals(x))
-    # The halves share the true scale and differ by chance, so their mean is shrunk. Only the
-    # narrow rows' is: too little noise in a wide row would favour the nulls.
-    both = (first + second) / 2
-    chance = 1 - np.clip(np.mean(first * second) / np.mean(both**2), 0, 1)
-    scales = np.exp(both - chance * np.minimum(both, 0))
+    first, second = _log_sizes(rest := residuals(x))
+    # A row's variance grows as its size squared if it is stretched, and as its size if it is
+    # sparse. Each half's size predicts the other's variance, diluted by their chance difference.
+    squares = [np.einsum("ij,ij->i", half, half) for half in np.array_split(rest, 2, axis=1)]
+    slope = (_slope(first, squares[1]) + _slope(second, squares[0])) / 2
+    power = np.clip(slope / 2 / max(np.corrcoef(first, second)[0, 1], 0.1), 0.25, 1)
+    # Too little noise favours the nulls, so no row counts as narrower than a typical one.
+    scales = np.exp(power * np.maximum((first + second) / 2, 0))
     return np.asarray(scales / np.sqrt(np.mean(scales**2)))
+
+
+def _slope(logs: Floats, squares: Floats) -> float:
+    """The b from 0 to 2 for which the mean of `squares` goes as exp(b logs), as in Poisson's fit."""
+    slopes = np.linspace(0, 2, 21)
+    tilted = [np.average(logs, weights=np.exp(b * (logs - logs.max()))) for b in slopes]
+    return float(np.interp(np.average(logs, weights=squares + 1e-300), tilted, slopes))
+
+
+def outlying_rows(x: Floats) -> Mask:
+    """Those that are extreme in many columns at once, as with a code for missing or wrong units.
+
+    y doesn't follow such a row, so a fit would call on nulls to cancel it, and they would win.
+    """
+    outlying = np.zeros(len(x), bool)
+    if x.shape[1] < _LEAST_COLUMNS // 2 or len(x) < 20:
+        return outlying
+    z = _core.standardize(x, True, 1)[0]
+    sizes = np.sqrt(np.einsum("ij,ij->i", z, z))
+    top = np.argsort(-sizes)[: len(x) // 10 + 1]
+    # They stand apart from the next row, far above most, and hold a share of the variance.
+    floor = max(_FAR * sizes[top[-1]], np.sqrt(z.size / 100))
+    gaps = np.flatnonzero(sizes[top[:-1]] > np.maximum(_APART * sizes[top[1:]], floor))
+    rows = top[: gaps.max(initial=-1) + 1]
+    extreme = np.abs(z[rows]) > np.maximum(1.5, sizes[rows, None] / np.sqrt(z.shape[1]) / 2)
+    outlying[rows] = extreme.mean(axis=1) >= max(0.3, 2.5 / z.shape[1])
+    return outlying
 
 
 def glance(x: Floats) -> Floats:

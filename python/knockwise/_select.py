@@ -9,7 +9,8 @@ from ._genetics.knockoffs import GenotypeRun, HMMKnockoffs
 from ._importance import Importance, is_estimator
 from ._knockoffs import GaussianKnockoffs, KnockoffModel
 from ._page import call_text
-from ._problem import read_problem
+from ._problem import Features, read_problem
+from ._response import Response
 from ._rules import choose_rule
 from ._runtime import progress_bar, seed_of, stream_key, thread_count
 from ._selection import Evidence, Selection
@@ -111,10 +112,7 @@ def select(
         method=model.method,
     )
     seed, threads = seed_of(rng), thread_count(threads)
-    hidden = isinstance(model, HMMKnockoffs)
-    features, response, notes = read_problem(
-        X, y, covariates, family, missing=hidden, guess=not hidden
-    )
+    features, response, notes = read_for(model, X, y, covariates, family)
 
     with progress_bar(rule.draws, progress) as report:
         data = features, response, groups, candidates, threads
@@ -153,6 +151,16 @@ def select(
         call=call_text("kw.select(X, y, {})", given | {"rng": seed}, select),
     )
     return Selection(evidence, rule)
+
+
+def read_for(
+    model: KnockoffModel | HMMKnockoffs, X: Any, y: Any, covariates: Any, family: str
+) -> tuple[Features, Response, list[str]]:
+    if isinstance(model, HMMKnockoffs):
+        return read_problem(X, y, covariates, family, missing=True)
+    # A given covariance makes the guarantee exact, for all the rows.
+    trim = getattr(model, "covariance", None) is None
+    return read_problem(X, y, covariates, family, guess=True, trim=trim)
 
 
 def check_choices(knockoffs: Any, statistic: Any) -> KnockoffModel | HMMKnockoffs:

@@ -28,10 +28,31 @@ def check_columns(columns: Floats) -> Check | None:
         return None
     text = (
         f"Here {heavy.mean():.0%} of the columns are far from Gaussian: skewed, heavy-tailed or "
-        "rare. The rate can then exceed its level if y's spread also depends on X; simulate "
-        "measures it on this X."
+        "rare. The rate can then exceed its level, above all if y is a curved function of X with "
+        "little noise. simulate measures it on this X."
     )
     return Check(False, text)
+
+
+def adjusted(response: Response, covariates: Floats) -> Response:
+    """What the standardized covariates leave of a continuous y, however little, at full scale."""
+    if response.family != "gaussian" or not covariates.size:
+        return response
+    y = response.values - covariates @ np.linalg.lstsq(covariates, response.values)[0]
+    values, _, scale = _core.standardize(y[:, None], True, 1)
+    if scale[0] < 1e-12:
+        raise ValueError("the covariates explain y exactly, so nothing is left for X")
+    return replace(response, values=values[:, 0])
+
+
+def _robust_residual(y: Floats, covariates: Floats) -> Floats:
+    """Huber's, by reweighting. Least squares would spread one outlier over all the rows."""
+    columns, residual = np.column_stack([np.ones(len(y)), covariates]), y
+    for _ in range(12):
+        bend = max(float(np.median(np.abs(residual))), 1e-12)
+        roots = np.sqrt(bend / np.maximum(np.abs(residual), bend))
+        residual = y - columns @ np.linalg.lstsq(columns * roots[:, None], y * roots)[0]
+    return residual
 
 
 def with_light_tails(
@@ -47,13 +68,12 @@ def with_light_tails(
     """
     if response.family != "gaussian":
         return response, []
-    y = response.values
-    if covariates.size:
-        y = y - covariates @ np.linalg.lstsq(covariates, y)[0]
-    if not _is_heavy(y):
+    response = adjusted(response, covariates)
+    if not _is_heavy(y := response.values):
         return response, []
-    values = _core.standardize(normal_scores(y.round(12))[:, None], True, 1)[0][:, 0]
-    if design is not None and _is_linear(design, response.values, y, values, threads):
+    robust = _robust_residual(y, covariates) if covariates.size else y
+    values = _core.standardize(normal_scores(robust.round(12))[:, None], True, 1)[0][:, 0]
+    if design is not None and _is_linear(design, y, values, threads):
         return response, []
     return replace(response, values=values), ["y has heavy tails, so its ranks were used."]
 
@@ -66,11 +86,11 @@ def _is_heavy(centred: Floats) -> bool:
     )
 
 
-def _is_linear(design: Design, y: Floats, adjusted: Floats, scores: Floats, threads: int) -> bool:
+def _is_linear(design: Design, y: Floats, scores: Floats, threads: int) -> bool:
     """A fit that chases a few outliers also leaves light tails, but orders the other rows worse."""
     if _is_heavy(residual := _residual(design, y, threads)):
         return False
-    misorder = np.mean((normal_scores(adjusted - residual) - scores) ** 2)
+    misorder = np.mean((normal_scores(y - residual) - scores) ** 2)
     return bool(
         misorder
         < np.mean((normal_scores(scores - _residual(design, scores, threads)) - scores) ** 2)

@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 
 from .._arguments import listing, positive
-from .._genetics.knockoffs import HMMKnockoffs
 from .._guarantee import Premise
 from .._knockoffs import GaussianKnockoffs
-from .._problem import read_features
 from .._rules import choose_rule
-from .._select import check_choices, select
+from .._select import check_choices, read_for, select
 from .._stability import stability_selection
 from ..designs import Design, Normal
 from .fingerprint import fingerprint
@@ -139,8 +137,8 @@ def _prepared(runner: Runner, source: Source, threads: int) -> Runner:
     options: dict[str, Any] = runner.options | {"fdr": 0.5}
     if source.is_fixed:
         model = options.get("knockoffs") or GaussianKnockoffs()
-        hidden = isinstance(model, HMMKnockoffs)
-        features = read_features(source.design, options.get("covariates"), missing=hidden)
+        any_y = np.arange(source.shape[0])
+        features = read_for(model, source.design, any_y, options.get("covariates"), "gaussian")[0]
         data = features, options.get("groups"), options.get("candidates"), threads
         options["knockoffs"] = model._built_for(*data)
     return replace(runner, options=options)
