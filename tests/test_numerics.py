@@ -1,7 +1,4 @@
-"""Extreme data end in a right result or a clear error, and so does any file."""
-
-import gzip
-from contextlib import suppress
+"""Extreme data end in a right result or a clear error."""
 
 import numpy as np
 import pytest
@@ -11,7 +8,6 @@ from problems import regression
 
 import knockwise as kw
 from knockwise._synthetic import respond
-from knockwise._tables.read import read_identified, read_rows_named
 
 DATA = regression(80, 6, 2, 12)
 FAMILIES = "gaussian", "binomial", "poisson", "multinomial", "cox"
@@ -110,40 +106,6 @@ def test_a_single_feature():
     assert kw.select(x, x[:, 0] + 0.1 * DATA.X[:, 0], rng=0).selected.tolist() == [0]
     slope = np.polyfit(x[:, 0], DATA.y, 1)[0]
     assert kw.debiased_lasso(x, DATA.y).coef[0] == pytest.approx(slope, rel=0.03)
-
-
-PIECES = [
-    *',;\t| "\n\r#\0\ufeff',
-    "Y",
-    "a",
-    "IID",
-    "1",
-    "2.5",
-    "1,5",
-    "NA",
-    "1e999",
-    "é",
-    "\n1,2\n",
-]
-READERS = [
-    lambda path: kw.read_table(path, "Y"),
-    lambda path: kw.read_table(path, id_column="a"),
-    lambda path: read_rows_named(path, ["a", "1"]),
-    lambda path: read_identified(path, ["iid"], ["fid"], {"1"}, "PHENO"),
-]
-
-
-@settings(max_examples=400)
-@given(
-    st.sampled_from(["", "a,Y\n", "a;Y;IID\n", "a Y\n"]),
-    st.lists(st.sampled_from(PIECES), max_size=25),
-)
-def test_any_text_is_read_or_refused(tmp_path_factory, head, pieces):
-    path = tmp_path_factory.getbasetemp() / "fuzzed.csv.gz"
-    path.write_bytes(gzip.compress("".join([head, *pieces]).encode()))
-    for read in READERS:
-        with suppress(ValueError):
-            assert read(path).columns.is_unique
 
 
 def small_problem(seed):

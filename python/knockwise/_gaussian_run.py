@@ -47,21 +47,23 @@ class GaussianRun(Run):
         """`basis` has a row for each tested group. Counts and two classes are fitted as amounts."""
         return self._in_core(basis.repeated(self._design.sizes), share)
 
-    def _in_core(self, method: str | Basis, share: Share) -> Statistics:
-        design, law, response, notes = self._design, self._law, self.response, list[str]()
-        if isinstance(method, Basis) and response.family == "poisson":
+    def _fitted_response(self, linear: bool) -> tuple[Response, list[str]]:
+        """The y that the core fits: as amounts, for a `linear` statistic."""
+        design, response, notes = self._design, self.response, list[str]()
+        covariates = design.columns[:, : design.covariates]
+        if linear and response.family == "poisson":
             response = _as_amounts(response)
-        if not law.form.fixed_x:
-            # An exact guarantee allows no look at X and y together.
-            pilot, fixed = (
-                None if law.covariance.exact else design,
-                design.columns[:, : design.covariates],
-            )
-            response, notes = with_light_tails(response, fixed, pilot, self.threads)
+        if self._law.form.fixed_x:
+            response = adjusted(response, covariates)
         else:
-            response = adjusted(response, design.columns[:, : design.covariates])
-        if isinstance(method, Basis):
-            response = _as_amounts(response)
+            # An exact guarantee allows no look at X and y together.
+            pilot = None if self._law.covariance.exact else design
+            response, notes = with_light_tails(response, covariates, pilot, self.threads)
+        return _as_amounts(response) if linear else response, notes
+
+    def _in_core(self, method: str | Basis, share: Share) -> Statistics:
+        design, law = self._design, self._law
+        response, notes = self._fitted_response(isinstance(method, Basis))
         W, coef, prior, converged = over_draws(
             lambda part: _core.statistics(design, response, law, method, part), share
         )

@@ -21,7 +21,7 @@ _APART, _FAR = 1.5, 2.0
 
 
 def row_scales(x: Floats, precision: Floats | None, threads: int) -> Floats | None:
-    """Of mean square 1, from what the other columns leave of each; None if rows are alike."""
+    """Of mean square 1, from the residuals of each column; None if rows are alike."""
 
     def residuals(rows: Floats) -> Floats:
         if precision is None:
@@ -42,7 +42,7 @@ def row_scales(x: Floats, precision: Floats | None, threads: int) -> Floats | No
 
 
 def _slope(logs: Floats, squares: Floats) -> float:
-    """The b from 0 to 2 for which the mean of `squares` goes as exp(b logs), as in Poisson's fit."""
+    """The b from 0 to 2 for which the mean of `squares` goes as exp(b logs), by Poisson's fit."""
     slopes = np.linspace(0, 2, 21)
     tilted = [np.average(logs, weights=np.exp(b * (logs - logs.max()))) for b in slopes]
     return float(np.interp(np.average(logs, weights=squares + 1e-300), tilted, slopes))

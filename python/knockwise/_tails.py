@@ -90,11 +90,9 @@ def _is_linear(design: Design, y: Floats, scores: Floats, threads: int) -> bool:
     """A fit that chases a few outliers also leaves light tails, but orders the other rows worse."""
     if _is_heavy(residual := _residual(design, y, threads)):
         return False
-    misorder = np.mean((normal_scores(y - residual) - scores) ** 2)
-    return bool(
-        misorder
-        < np.mean((normal_scores(scores - _residual(design, scores, threads)) - scores) ** 2)
-    )
+    fits = y - residual, scores - _residual(design, scores, threads)
+    own, of_scores = (np.mean((normal_scores(fit) - scores) ** 2) for fit in fits)
+    return bool(own < of_scores)
 
 
 def _residual(design: Design, y: Floats, threads: int) -> Floats:

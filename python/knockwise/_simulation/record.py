@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,15 @@ from .._files import written_whole
 
 FORMAT_VERSION = 1
 _KEY = "knockwise_simulation"
+_SETTING = {"design": str, "n": int, "p": int, "family": str, "signals": int | str}
+_HEADER = {
+    "seed": int,
+    "specification": dict,
+    "settings": [_SETTING | {"amplitude": float, "effect": float}],
+    "methods": [
+        {"method": str, "rate": r"None|PFER|FDR|(\d+-)?FWER", "level": float | None, "k": int}
+    ],
+}
 
 
 def read_header(path: Path) -> dict[str, Any]:
@@ -22,7 +32,19 @@ def read_header(path: Path) -> dict[str, Any]:
             raise ValueError(f"{path} isn't the record of a simulation") from None
     if version > FORMAT_VERSION:
         raise ValueError(f"{path} has format version {version}; upgrade knockwise to read it")
+    if not _fits(header, _HEADER):
+        raise ValueError(f"{path} is damaged in its first line")
     return header
+
+
+def _fits(value: Any, form: Any) -> bool:
+    if isinstance(form, dict):
+        return isinstance(value, dict) and all(_fits(value.get(k, ...), form[k]) for k in form)
+    if isinstance(form, list):
+        return isinstance(value, list) and bool(value) and all(_fits(x, form[0]) for x in value)
+    return (
+        bool(re.fullmatch(form, str(value))) if isinstance(form, str) else isinstance(value, form)
+    )
 
 
 def replay(path: Path, add: Callable[[dict[str, Any]], object]) -> int:
@@ -34,7 +56,7 @@ def replay(path: Path, add: Callable[[dict[str, Any]], object]) -> int:
                 size += len(line)
                 try:
                     add(json.loads(line))
-                except (ValueError, LookupError, TypeError, OverflowError):
+                except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
                     raise ValueError(
                         f"{path} is damaged in line {number}; delete that line to run it again"
                     ) from None

@@ -46,7 +46,8 @@ class Cell:
 
     def add(self, index: int, scores: dict[str, Any], k: int) -> None:
         if "error" in scores:
-            self.failed, self.failure = self.failed + 1, min(self.failure, (index, scores["error"]))
+            self.failed += 1
+            self.failure = min(self.failure, (index, str(scores["error"])))
             return
         self.trials += 1
         if "false" in scores:
@@ -76,7 +77,7 @@ class Tally:
         done = self._done[setting]
         done.extend(bytes(max(0, index + 1 - len(done))))
         done[index], self.count = 1, self.count + 1
-        self.versions.add(trial["version"])
+        self.versions.add(str(trial["version"]))
         each = zip(self._cells[setting], trial["scores"], self.header["methods"], strict=True)
         for cell, scores, method in each:
             cell.add(index, scores, method["k"])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._arguments import listing
 from .files import BAD_GZIP, open_text
-from .text import HEAD, dialect, headers_of, is_shifted
+from .text import HEAD, MISSING, dialect, headers_of, is_shifted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,16 +34,21 @@ def stream_columns(
             options: dict[str, Any] = dialect(header) | {
                 "skiprows": header.line + 1,
                 "chunksize": 500_000,
+                "na_values": [""],
             }
             names = range(len(header.names) + is_shifted(header))
             for chunk in pd.read_csv(
                 file,
                 names=names,
-                usecols=list({*picked.values()}),
+                usecols=list({*picked.values(), names[-1]}),
                 dtype=str,
                 index_col=False,
                 **options,
             ):
-                yield pd.DataFrame({role: chunk[j] for role, j in picked.items()}).dropna(how="all")
+                # Between spaces an empty cell can't be seen, and the values after it move left.
+                if header.separator == " " and chunk[names[-1]].isna().any():
+                    raise ValueError(f"{path} has rows with too few values; write a gap as NA")
+                own = pd.DataFrame({role: chunk[j] for role, j in picked.items()})
+                yield own.mask(own.isin(MISSING)).dropna(how="all")
     except (UnicodeDecodeError, pd.errors.ParserError, *BAD_GZIP) as error:
         raise ValueError(f"{path} is damaged, or isn't a table in UTF-8: {error}") from None

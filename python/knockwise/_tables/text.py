@@ -20,8 +20,8 @@ _SEPARATORS = ("\t", ";", ",", "|", " ")
 #: The header must be among the first lines, and the number format shows in those after it.
 HEAD = 50
 #: "None" isn't among them, since it is a usual level of a factor.
-_MISSING = ["", ".", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null"]
-_MISSING += ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]
+MISSING = ["", ".", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null"]
+MISSING += ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def dialect(header: Header) -> dict[str, Any]:
     return {
         "sep": r"\s+" if header.separator == " " else header.separator,
         "header": None,
-        "na_values": _MISSING,
+        "na_values": MISSING,
         "keep_default_na": False,
         "skipinitialspace": True,
     }
