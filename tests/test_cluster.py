@@ -16,10 +16,16 @@ import knockwise as kw
 
 
 @pytest.fixture(scope="module")
-def client():
+def cluster_client():
     layout = {"n_workers": 2, "threads_per_worker": 1, "processes": True, "host": "127.0.0.1"}
     with LocalCluster(**layout, dashboard_address="127.0.0.1:0") as cluster, Client(cluster) as own:
         yield own
+
+
+@pytest.fixture
+def client(cluster_client):
+    cluster_client.wait_for_workers(2, timeout=60)  # One that was killed is replaced.
+    return cluster_client
 
 
 def fatal_once(folder):
@@ -70,7 +76,6 @@ def test_the_cores_draws_are_the_same_on_a_cluster(client, design):
     def executed():
         return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
-    client.wait_for_workers(2)
     before = executed()
     with parallel_config(backend="dask"):
         remote = run()

@@ -39,6 +39,8 @@ def test_logistic_loss_agrees_with_scikit_learn():
     data = regression(binary=True)
     path = kw.lasso_path(data.X, data.y, penalties=0.01, tol=1e-10)
     options = {"l1_ratio": 1, "solver": "saga", "tol": 1e-10, "max_iter": 10**5, "random_state": 0}
+    if getattr(LogisticRegression(), "penalty", None) == "l2":  # Before scikit-learn 1.8.
+        options["penalty"] = "elasticnet"
     oracle = LogisticRegression(C=1 / (0.01 * 300), **options).fit(data.X, data.y)
     np.testing.assert_allclose(path.coef, oracle.coef_, atol=1e-6)
     np.testing.assert_allclose(path.intercept, oracle.intercept_, atol=1e-6)

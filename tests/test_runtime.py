@@ -59,6 +59,7 @@ def test_the_reported_seed_repeats_the_run(rng):
 @posix_only
 def test_ctrl_c_stops_a_long_run_and_the_next_call_works():
     data = regression(2000, 300, binary=True)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt) as stopped:
         kw.select(data.X, data.y, draws=19_999)

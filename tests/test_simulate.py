@@ -257,7 +257,7 @@ def test_the_figure_shows_the_table():
     line = figure.axes[0].containers[1].lines[0]
     assert line.get_xdata().tolist() == [3, 6]
     assert line.get_ydata().tolist() == result.table.power[[3, 1]].tolist()
-    assert [text.get_text() for text in figure.legends[0].texts] == [r"a\$", "_b"]
+    assert [text.get_text().strip() for text in figure.legends[0].texts] == [r"a\$", "_b"]
 
 
 def test_a_fingerprint_sees_inside_classes_and_modules():

@@ -18,7 +18,8 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 
 def plain(text: object, most: int = 60) -> str:
     """A user's text as a label, which is then never read as mathematics."""
-    label = " ".join(str(text).split())
+    # A legend leaves out a label that starts with an underscore.
+    label = " " * str(text).startswith("_") + " ".join(str(text).split())
     return (label if len(label) <= most else label[: most - 1] + "…").replace("$", r"\$")
 
 
