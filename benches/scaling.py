@@ -6,6 +6,7 @@ python benches/scaling.py [CASE ...]
 import resource
 import subprocess
 import sys
+import tempfile
 import time
 import timeit
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import knockwise as kw
 from knockwise._synthetic import Regression, autoregressive_regression
@@ -103,16 +105,58 @@ def adaptive() -> str:
     return f"The adaptive filter: {', '.join(times)}"
 
 
+def peak() -> str:
+    """A draw and its Gram matrix take 3.7 p^3 operations. Shuffling leaves no zeros to skip."""
+    data, order = problem(2000, 1000), np.random.default_rng(0).permutation(1000)
+    model, square = (
+        kw.GaussianKnockoffs(data.covariance[np.ix_(order, order)]),
+        data.X[:1000].astype("f4"),
+    )
+    whole = least(kw.select, data.X[:, order], data.y, knockoffs=model, rng=1, threads=1)
+    with threadpool_limits(1):
+        best = 2 / least(np.matmul, square, square.copy())
+    ours = 31 * 3.7 / whole
+    return f"n 2,000, p 1,000: {ours:.0f} of NumPy's {best:.0f} GFLOP/s ({ours / best:.0%})"
+
+
+def reading() -> str:
+    data = problem(500, 10_000)
+    with tempfile.TemporaryDirectory() as folder:
+        header = ",".join([*(f"x{j}" for j in range(10_000)), "Y"])
+        np.savetxt(
+            f"{folder}/t.csv",
+            np.column_stack([data.X, data.y]),
+            "%.17g",
+            ",",
+            header=header,
+            comments="",
+        )
+        read = timeit.repeat(partial(kw.read_table, f"{folder}/t.csv", "Y"), number=1, repeat=2)
+    start = least(subprocess.run, [sys.executable, "-c", "import knockwise"])
+    return f"A CSV of 500 x 10,000: {max(read):.1f} s. Starting Python and importing: {start:.2f} s"
+
+
 CASES: dict[str, Callable[[], str]] = {
     case.__name__: case
-    for case in (usual, statistics, tall, wide, adaptive, leave_one_out, theory, wide_intervals)
+    for case in (
+        usual,
+        statistics,
+        tall,
+        wide,
+        adaptive,
+        leave_one_out,
+        theory,
+        wide_intervals,
+        peak,
+        reading,
+    )
 }
 
 if __name__ == "__main__":
     if len(sys.argv) == 2:
         result = CASES[sys.argv[1]]()
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
-        print(f"{result}; peak memory {peak:,.0f} MB, the data included")
+        memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+        print(f"{result}; peak memory {memory:,.0f} MB, the data included")
     else:
         for name in sys.argv[1:] or CASES:
             subprocess.run([sys.executable, __file__, name], check=True)

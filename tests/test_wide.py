@@ -95,7 +95,8 @@ def test_row_scales_are_found_where_rows_differ_and_only_there():
 def test_columns_far_from_gaussian_are_stated():
     X = AR1(300, 20).sample(0)
     assert kw.select(X, X[:, 0], draws=1).guarantee.check is None
-    assert "far from Gaussian" in str(kw.select(np.exp(X), X[:, 0], draws=1).guarantee)
+    for other in np.exp(X), np.digitize(X, [-0.5, 0.5]):
+        assert "far from Gaussian" in str(kw.select(other, X[:, 0], draws=1).guarantee)
 
 
 def test_y_keeps_heavy_tails_that_are_those_of_x():

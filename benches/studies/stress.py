@@ -2,8 +2,9 @@
 
 python benches/studies/stress.py [--trials 200] [--only TEXT] [--data FOLDER]
 
-FOLDER holds hiv/PI_LPV.txt and mice/*.bed. Signals have one sign, which is the harder case. A rate
-more than two standard errors above its level gets a "!".
+FOLDER holds hiv/PI_LPV.txt and mice/*.bed. The slow mice get a quarter of the trials.
+Signals have one sign, which is the harder case. A rate more than two standard errors above its
+level gets a "!".
 """
 
 import argparse
@@ -122,7 +123,7 @@ def main() -> None:
                 signs="positive",
                 family=family,
                 methods=methods,
-                trials=arguments.trials,
+                trials=arguments.trials // (4 if "Mouse" in name else 1),
                 reseed_every=0,
                 rng=8,
                 **options,

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from . import _core
+from ._calls import spread
 from ._design import Design
 from ._guarantee import Check
 from ._linalg import contiguous, product
@@ -19,17 +20,17 @@ _FAR = 8
 
 
 def check_columns(columns: Floats) -> Check | None:
-    """A failed check, if many standardized columns have most of their variance in a few rows."""
-    squares = glance(columns) ** 2
-    heavy = (
-        np.einsum("ij,ij->j", squares, squares) * len(squares) >= _FAR * squares.sum(axis=0) ** 2
-    )
-    if heavy.mean() < 0.1:
+    """A failed check, if many standardized columns have heavy tails or few values."""
+    x = glance(columns[:, spread(columns.shape[1], 300)] if columns.shape[1] > 300 else columns)
+    squares = x * x
+    heavy = len(x) * np.sum(squares * squares, axis=0) >= _FAR * squares.sum(axis=0) ** 2
+    far = heavy | (np.sum(x == np.partition(x, len(x) // 2, 0)[len(x) // 2], 0) > 1 + len(x) / 4)
+    if heavy.mean() < 0.1 and far.mean() < 0.3:
         return None
     text = (
-        f"Here {heavy.mean():.0%} of the columns are far from Gaussian: skewed, heavy-tailed or "
-        "rare. The rate can then exceed its level, above all if y is a curved function of X with "
-        "little noise. simulate measures it on this X."
+        f"Here {far.mean():.0%} of the columns are far from Gaussian: skewed, heavy-tailed or of "
+        "few values. The rate can then be several times its level if y is a curved function of X "
+        "with little noise. simulate measures it on this X."
     )
     return Check(False, text)
 
