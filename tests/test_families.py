@@ -135,17 +135,15 @@ CASES = [
 ]
 
 
+def one_draw_at_fdr_of_a_fifth(family, statistic, rho, **options):
+    options |= {"family": family, "statistic": statistic, "fdr": 0.2, "draws": 1, "threads": 1}
+    options |= {"signals": 12, "amplitude": AMPLITUDES.get(family, 9), "signs": "positive"}
+    return kw.simulate(kw.designs.AR1(250, 40, rho), rng=0, **options).table.iloc[0]
+
+
 @pytest.mark.parametrize(("family", "statistic"), CASES, ids=str)
 def test_the_fdr_holds(family, statistic):
-    options = {"family": family, "statistic": statistic, "fdr": 0.2, "draws": 1, "trials": 80}
-    options |= {
-        "signals": 12,
-        "amplitude": AMPLITUDES.get(family, 9),
-        "signs": "positive",
-        "rng": 0,
-        "threads": 1,
-    }
-    row = kw.simulate(kw.designs.AR1(250, 40), knockoffs="true", **options).table.iloc[0]
+    row = one_draw_at_fdr_of_a_fifth(family, statistic, rho=0.5, knockoffs="true", trials=80)
     assert (row.failed, row.exceeded) == (0, False)
     assert row.power > 0.4
 
@@ -160,16 +158,10 @@ def test_the_fdr_holds(family, statistic):
     ids=str,
 )
 def test_the_fdr_fails_with_knockoffs_that_ignore_the_correlations(family, statistic):
-    options = {"family": family, "statistic": statistic, "fdr": 0.2, "draws": 1, "trials": 40}
-    options |= {
-        "signals": 12,
-        "amplitude": AMPLITUDES.get(family, 9),
-        "signs": "positive",
-        "rng": 0,
-        "threads": 1,
-    }
     wrong = kw.GaussianKnockoffs(np.eye(40))
-    assert kw.simulate(kw.designs.AR1(250, 40, 0.7), knockoffs=wrong, **options).table.exceeded[0]
+    assert one_draw_at_fdr_of_a_fifth(
+        family, statistic, rho=0.7, knockoffs=wrong, trials=40
+    ).exceeded
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ class GaussianRun(Run):
         covariates = design.columns[:, : design.covariates]
         if linear and response.family == "poisson":
             response = _as_amounts(response)
-        if self._law.form.fixed_x:
+        if self._model._fixed_x:
             response = adjusted(response, covariates)
         else:
             # An exact guarantee allows no look at X and y together.
@@ -90,7 +90,7 @@ class GaussianRun(Run):
     def premise(self, custom: bool) -> Premise:
         law, text = self._law, self._law.covariance.assumption
         check = check_columns(self._design.columns[:, -len(law.s) :])
-        if law.form.fixed_x and self.response.family == "gaussian" and not custom:
+        if self._model._fixed_x and self.response.family == "gaussian" and not custom:
             check = None
             text = f"y is linear in X with independent Gaussian noise, or if {text}"
         sizes = self._design.sizes

@@ -26,7 +26,6 @@ class Piecewise:
     mean: Floats
     pieces: list[tuple[list[int], Floats]]
     span: Floats
-    fixed_x = False
 
 
 @dataclass(frozen=True)

@@ -22,11 +22,8 @@ from ._types import Rng
 STATISTICS = ("auto", "spike_slab", "lasso", "lasso_cv", "lasso_entry")
 
 
-#: The options that decide the result, besides the seed.
-_REPEATED = (
-    *("pfer", "fdr", "fwer", "k", "knockoffs", "statistic", "family", "draws", "threshold"),
-    *("aggregate", "groups", "candidates", "covariates", "side_info"),
-)
+#: All other arguments appear in the call that repeats a run.
+_UNSHOWN = "X", "y", "rng", "threads", "progress"
 
 
 def select(
@@ -98,7 +95,7 @@ def select(
     progress
         Whether to show a progress bar. By default only on a terminal.
     """
-    given = {name: value for name, value in locals().items() if name in _REPEATED}
+    given = {name: value for name, value in locals().items() if name not in _UNSHOWN}
     model = check_choices(knockoffs, statistic)
     statistic = Importance(statistic) if is_estimator(statistic) else statistic
     rule = choose_rule(

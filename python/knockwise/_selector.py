@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._columns import is_pandas, native
@@ -84,7 +83,7 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             options["covariates"] = list(X.columns[kept])
         rng = options.pop("random_state")
         if isinstance(rng, np.random.RandomState):
-            rng = int(check_random_state(rng).randint(2**31))
+            rng = int(rng.randint(2**31))
         self.selection_ = select(X, y, **options, rng=rng)
         kept[self.selection_.selected] = True
         self.support_ = kept
