@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -36,8 +37,9 @@ def fatal_once(folder):
         if os.getpid() != parent and not (folder / "killed").exists():
             with (folder / str(os.getpid())).open("a") as calls:
                 if calls.write(".") and calls.tell() >= 3:
-                    (folder / "killed").touch(exist_ok=False)
-                    os.kill(os.getpid(), signal.SIGKILL)
+                    with suppress(FileExistsError):  # The other worker got here at the same time.
+                        (folder / "killed").touch(exist_ok=False)
+                        os.kill(os.getpid(), signal.SIGKILL)
 
     return strike
 
