@@ -18,7 +18,7 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 import knockwise as kw
-from knockwise._synthetic import respond
+from knockwise._simulation.synthetic import respond
 
 #: Rows, features and their correlation.
 SHAPES = {

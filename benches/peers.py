@@ -19,7 +19,7 @@ import numpy as np
 from contenders import Data
 
 import knockwise as kw
-from knockwise._synthetic import Regression, autoregressive_regression
+from knockwise._simulation.synthetic import Regression, autoregressive_regression
 
 HERE = Path(__file__).parent
 PEERS = {

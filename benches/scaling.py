@@ -17,7 +17,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import knockwise as kw
-from knockwise._synthetic import Regression, autoregressive_regression
+from knockwise._simulation.synthetic import Regression, autoregressive_regression
 
 
 def problem(n: int, p: int) -> Regression:

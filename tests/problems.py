@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knockwise._synthetic import autoregressive_regression
+from knockwise._simulation.synthetic import autoregressive_regression
 
 
 def regression(n=300, p=30, signals=12, amplitude=10, *, rho=0.4, binary=False, rng=0):

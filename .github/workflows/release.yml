@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 builds and checks the packages, and attaches them to a draft release.
+# A tag such as v0.2.0 builds and checks the packages, and attaches them to a draft release.
 name: release
 on:
   push:
@@ -18,7 +18,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.12"
+          python-version-file: .python-version
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --locked --out dist
@@ -39,9 +39,8 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.10"
+          python-version-file: .python-version
       - run: scripts/check-packages
-      - run: scripts/test-oldest
       - uses: actions/upload-artifact@v4
         with:
           name: sdist

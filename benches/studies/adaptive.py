@@ -6,7 +6,7 @@ from power import MODELS, informed_problem, score
 from report import header, line, save
 
 import knockwise as kw
-from knockwise._figures import COLOURS, new_figure
+from knockwise._report.figures import COLOURS, new_figure
 
 LEVELS, TRIALS = (0.03, 0.06, 0.1, 0.15, 0.2, 0.25, 0.3), 50
 SETTINGS = {"One dimension": "150 of the first 300", "Two dimensions": "Grid"}

@@ -4,7 +4,7 @@ import numpy as np
 from report import save, scores
 
 import knockwise as kw
-from knockwise._figures import COLOURS
+from knockwise._report.figures import COLOURS
 
 SIZES = 3, 4, 5, 6
 PUBLISHED = [0.225, 0.520, 0.766, 0.905], [0.034, 0.407, 0.720, 0.901]

@@ -16,7 +16,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import knockwise as kw
-from knockwise._rules import choose_rule
+from knockwise._rules.rules import choose_rule
 
 RULES: dict[str, dict[str, Any]] = {
     "PFER 1": {"pfer": 1},
@@ -27,7 +27,7 @@ RULES: dict[str, dict[str, Any]] = {
     "FDR 0.1, one draw": {"fdr": 0.1, "draws": 1},
 }
 UNSET = dict.fromkeys(["pfer", "fdr", "fwer", "draws", "threshold"])
-DEFAULTS = UNSET | {"k": 1, "aggregate": "e_values", "method": "maxent"}
+DEFAULTS = UNSET | {"k": 1, "aggregate": "e_values"}
 
 
 def autoregressive(p: int, rho: float) -> np.ndarray:

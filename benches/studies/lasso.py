@@ -7,7 +7,7 @@ from report import header, line, save
 from scipy import stats
 
 import knockwise as kw
-from knockwise._figures import COLOURS, new_figure
+from knockwise._report.figures import COLOURS, new_figure
 
 DESIGN, TRIALS, PENALTY = kw.designs.AR1(500, 1000, 0.5), 100, 0.1
 COVARIANCE, COEF = DESIGN.knockoffs().covariance, sparse(np.random.default_rng(0), 1000, 80, 0.5)

@@ -8,7 +8,7 @@ from report import save, scores
 from scipy.stats import beta
 
 import knockwise as kw
-from knockwise._figures import COLOURS, new_figure
+from knockwise._report.figures import COLOURS, new_figure
 
 DESIGN, SIGNALS, DRAWS = kw.designs.AR1(200, 100, 0.2), 30, 31
 

@@ -15,7 +15,7 @@ from joblib import Parallel, delayed
 from report import header
 
 import knockwise as kw
-from knockwise._synthetic import autoregressive_regression
+from knockwise._simulation.synthetic import autoregressive_regression
 
 STATISTICS = "lasso", "spike_slab"
 

@@ -1,32 +1,32 @@
-"""Which features really matter, with a stated error rate and the same answer on every run."""
+"""Which features really matter, with a stated error rate and a stable answer."""
 
 from typing import TYPE_CHECKING
 
-from . import bounds, designs
-from ._adaptive import AdaptiveSelection, adaptive_filter
-from ._debiased import DebiasedLasso, debiased_lasso
-from ._filters import knockoff_filter
-from ._genetics.gwas import gwas
-from ._genetics.haplotypes import HaplotypeModel
-from ._genetics.hmm import HMM
-from ._genetics.knockoffs import HMMKnockoffs
-from ._genetics.loci import Loci
-from ._guarantee import Guarantee
-from ._importance import Importance
-from ._knockoffs import FixedXKnockoffs, GaussianKnockoffs
-from ._lasso import LassoPath, lasso_path
-from ._leave_out import LeaveOneOutTest, leave_one_out_test
-from ._runtime import version as _version
-from ._select import select
-from ._selection import Selection
+from . import bounds, designs, knockoffs, testing
+from ._base.runtime import version as _version
+from ._gwas.gwas import gwas
+from ._gwas.loci import Loci
+from ._io.tables import read_table
+from ._lasso.debiased import DebiasedLasso, debiased_lasso
+from ._lasso.leave_out import LeaveOneOutTest, leave_one_out_test
+from ._lasso.path import LassoPath, lasso_path
+from ._lasso.stability import StabilitySelection, stability_selection
+from ._lasso.theory import LassoTheory, LassoTheoryPath, lasso_theory
+from ._report.guarantee import Guarantee
+from ._rules.adaptive import AdaptiveSelection, adaptive_filter
+from ._rules.filters import knockoff_filter
+from ._selection.result import Selection
+from ._selection.select import select
 from ._simulation.result import Simulation
 from ._simulation.simulate import simulate
-from ._stability import StabilitySelection, stability_selection
-from ._tables.read import read_table
-from ._theory import LassoTheory, LassoTheoryPath, lasso_theory
+from ._statistics.importance import Importance
+from .knockoffs._gaussian import FixedXKnockoffs, GaussianKnockoffs
+from .knockoffs._haplotypes import HaplotypeModel
+from .knockoffs._hidden import HMMKnockoffs
+from .knockoffs._hmm import HMM
 
 if TYPE_CHECKING:
-    from ._selector import KnockoffSelector
+    from ._selection.selector import KnockoffSelector
 
 __all__ = [
     "HMM",
@@ -53,6 +53,7 @@ __all__ = [
     "designs",
     "gwas",
     "knockoff_filter",
+    "knockoffs",
     "lasso_path",
     "lasso_theory",
     "leave_one_out_test",
@@ -60,13 +61,14 @@ __all__ = [
     "select",
     "simulate",
     "stability_selection",
+    "testing",
 ]
 
 
 def __getattr__(name: str) -> object:
     """scikit-learn takes a second to import, so it waits until it is needed."""
     if name == "KnockoffSelector":
-        from ._selector import KnockoffSelector
+        from ._selection.selector import KnockoffSelector
 
         return KnockoffSelector
     if name == "__version__":

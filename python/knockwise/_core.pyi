@@ -3,20 +3,21 @@
 from collections.abc import Callable
 from typing import final
 
-from ._basis import Basis
-from ._calls import Calls, Codes
-from ._cluster import Share
-from ._design import Design
-from ._genetics.hmm import Tables
-from ._genetics.law import HiddenLaw
-from ._law import Law
-from ._regression import Moments
-from ._response import Response
-from ._types import Floats, Mask, Positions
+from ._base.calls import Calls, Codes
+from ._base.cluster import Draws
+from ._base.types import Floats, Positions
+from ._data.design import Design
+from ._data.moments import Moments
+from ._data.response import Response
+from ._statistics.basis import Basis
+from .knockoffs._construction import Construction
+from .knockoffs._hmm import Tables
+from .knockoffs._sequence import SequenceSampler
 
 __all__ = [
     "NotPositiveDefinite",
     "Sampler",
+    "call_components",
     "cholesky",
     "construct",
     "correlation",
@@ -25,7 +26,6 @@ __all__ = [
     "estimate_correlation",
     "examine",
     "expected_counts",
-    "genotype_statistics",
     "hmm_knockoffs",
     "inverse",
     "knockoff_plus",
@@ -35,7 +35,10 @@ __all__ = [
     "leave_out",
     "log_likelihood",
     "merge_order",
+    "pack_calls",
     "product",
+    "residuals",
+    "row_components",
     "sign_model",
     "site_moments",
     "stability_counts",
@@ -44,6 +47,7 @@ __all__ = [
     "statistics",
     "strong_pairs",
     "swaps",
+    "unpack_calls",
     "v_knockoffs",
 ]
 
@@ -51,7 +55,7 @@ class NotPositiveDefinite(ValueError): ...
 
 @final
 class Sampler:
-    def __new__(cls, x: Floats, law: Law, threads: int) -> Sampler: ...
+    def __new__(cls, x: Floats, law: Construction, threads: int) -> Sampler: ...
     def draw(self, seed: int, index: int, threads: int) -> Floats: ...
 
 def standardize(x: Floats, centre: bool, threads: int) -> tuple[Floats, Floats, Floats]: ...
@@ -81,10 +85,10 @@ def lasso_path(
     threads: int,
 ) -> tuple[Floats, Floats, list[bool]]: ...
 def statistics(
-    design: Design, response: Response, law: Law, method: str | Basis, share: Share
-) -> tuple[Floats, Floats, Floats, Mask]: ...
+    source: object, sizes: list[int], response: Response, method: str | Basis, draws: Draws
+) -> tuple[Floats, Floats, Floats, list[bool]]: ...
 def stability_counts(
-    design: Design, response: Response, weights: Floats, picks: int, paired: bool, share: Share
+    design: Design, response: Response, weights: Floats, picks: int, paired: bool, draws: Draws
 ) -> list[int]: ...
 def knockoff_plus(w: Floats, numerator: int, denominator: int) -> list[int]: ...
 def e_value_stop(w: Floats, numerator: int, denominator: int) -> tuple[list[int], int]: ...
@@ -110,12 +114,9 @@ def standardized_calls(calls: Calls) -> Floats: ...
 def merge_order(calls: Calls, threads: int) -> list[int]: ...
 def log_likelihood(tables: Tables, calls: Calls, threads: int) -> float: ...
 def expected_counts(tables: Tables, calls: Calls, threads: int) -> tuple[float, Floats]: ...
-def hmm_knockoffs(law: HiddenLaw, seed: int, index: int, threads: int) -> Codes: ...
-def genotype_statistics(
-    law: HiddenLaw,
-    sizes: list[int],
-    response: Response,
-    covariates: Floats,
-    method: str,
-    share: Share,
-) -> tuple[Floats, Floats, Floats, Mask]: ...
+def hmm_knockoffs(sampler: SequenceSampler, draws: Draws) -> list[Codes]: ...
+def pack_calls(codes: Codes, wide: bool) -> Codes: ...
+def unpack_calls(calls: Calls) -> Codes: ...
+def call_components(calls: Calls, count: int, threads: int) -> Floats: ...
+def row_components(x: Floats, count: int, threads: int) -> Floats: ...
+def residuals(x: Floats, fixed: Floats, threads: int) -> Floats: ...

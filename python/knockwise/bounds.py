@@ -11,12 +11,13 @@ from fractions import Fraction
 
 import numpy as np
 
-from ._arguments import choice, only_one, positive, probability, whole_number
-from ._types import Floats
+from ._base.arguments import choice, only_one, positive, probability, whole_number
+from ._base.types import Floats
 
 __all__ = ["Plan", "gamma", "kfwer", "kfwer_paper", "plan"]
 
 KNOCKOFF_METHODS = ("maxent", "mvr", "sdp", "equi")
+ALIKE = ("sdp", "equi")
 DEFAULT_DRAWS = 31
 MAX_DRAWS = 20_000
 _ONE = Fraction(1)
@@ -139,14 +140,15 @@ def plan(
     draws: int | None = None,
     threshold: float | None = None,
     method: str = "maxent",
+    varied: bool = True,
 ) -> Plan:
     """M, eta and v for a PFER or a k-FWER. With neither, PFER 1.
 
     `draws` and `threshold` are kept if given. A gamma under 1 is relied on only with v = 1, and
-    never with the knockoff methods "sdp" and "equi", since it is known to fail elsewhere.
+    only if the draws are `varied`, which those of the methods "sdp" and "equi" never are.
     """
     only_one(pfer=pfer, fwer=fwer)
-    alike = choice("method", method, KNOCKOFF_METHODS) in ("sdp", "equi")
+    alike = choice("method", method, KNOCKOFF_METHODS) in ALIKE or not varied
     order = _size("k", k)
     draws = None if draws is None else _draws(draws)
     eta = None if threshold is None else positive("threshold", threshold, 1)
@@ -167,8 +169,8 @@ def plan(
         goal = f"fwer={float(alpha):g}" + (f" with k={k}" if k > 1 else "")
     if target < 1 and alike:
         raise ValueError(
-            f"{goal} relies on the draws differing, and with method={method!r} they are too alike; "
-            "use method='maxent' or 'mvr'"
+            f"{goal} relies on the draws differing, and these may be too alike; use "
+            "method='maxent' or 'mvr', or a law of your own that declares itself varied"
         )
     draws, count = _draws_and_count(target, draws, eta, goal)
     v = max(_ONE, target / max(_monotone_gamma(draws, count), _ONE))
@@ -242,7 +244,7 @@ def _negative_binomial(v: int, k: int, length: int | None = None) -> Floats:
 
 
 def _convex_bound(log_mass: Floats, k: int, eta: float) -> float:
-    """V is at most the draws' average Z/eta, so Jensen's inequality bounds E[(V - t)+]."""
+    """Returns Jensen's bound on P(V >= k), as V is at most the draws' average Z/eta."""
     mass, values = np.exp(log_mass), np.arange(len(log_mass)) / eta
     # The ratio is monotone between the values that Z/eta takes.
     ratios = [np.sum(mass * np.maximum(values - t, 0)) / (k - t) for t in values[values < k - 1e-9]]

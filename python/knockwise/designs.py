@@ -10,22 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arguments import finite_array, whole_number
-from ._covariance import not_positive_definite
-from ._genetics.haplotypes import HaplotypeModel
-from ._genetics.knockoffs import HMMKnockoffs
-from ._knockoffs import GaussianKnockoffs
-from ._linalg import contiguous, product, require_symmetric
-from ._response import LEAST_ROWS
-from ._runtime import require_memory
-from ._types import Floats, Rng
+from ._base.arguments import finite_array, whole_number
+from ._base.linalg import contiguous, product, require_symmetric
+from ._base.memory import require_memory
+from ._base.types import Floats, Rng
+from ._data.covariance import not_positive_definite
+from ._data.response import LEAST_ROWS
+from .knockoffs._gaussian import GaussianKnockoffs
+from .knockoffs._haplotypes import HaplotypeModel
+from .knockoffs._hidden import HMMKnockoffs
 
 __all__ = ["AR1", "Blocks", "Design", "Equicorrelated", "Factors", "Gaussian", "Genotypes"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Design(ABC):
-    """What the designs share."""
+    """A law of X, with `n` independent rows."""
 
     n: int
 
@@ -82,7 +82,7 @@ def _chain_covariance(p: int, rho: float) -> Floats:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AR1(Normal):
-    """Columns j and k have the correlation `rho ** abs(j - k)`."""
+    """Gaussian rows in which columns j and k have the correlation `rho ** abs(j - k)`."""
 
     p: int
     rho: float = 0.5
@@ -96,7 +96,7 @@ class AR1(Normal):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Equicorrelated(Normal):
-    """Any two columns have the correlation `rho`."""
+    """Gaussian rows in which any two columns have the correlation `rho`."""
 
     p: int
     rho: float = 0.5
@@ -129,7 +129,7 @@ class Blocks(Equicorrelated):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Factors(Normal):
-    """Factors with fixed random loadings carry a `share` of each variance. The rest is AR(1)."""
+    """Gaussian rows whose fixed factors carry a `share` of each variance. The rest is AR(1)."""
 
     p: int
     rho: float = 0.0
@@ -154,7 +154,7 @@ class Factors(Normal):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Gaussian(Normal):
-    """Any positive definite `covariance`."""
+    """Gaussian rows with any positive definite `covariance`."""
 
     covariance: Any
 

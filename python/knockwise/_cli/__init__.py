@@ -12,7 +12,7 @@ from .simulate import simulate_command
 
 
 class _Commands(click.Group):
-    """Bad input gives one line."""
+    """The group of commands, which turns bad input into a one-line error."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -5,9 +5,9 @@ import time
 import click
 import numpy as np
 
-from .._arguments import listing
-from .._select import select
-from .._synthetic import autoregressive_regression
+from .._base.arguments import listing
+from .._selection.select import select
+from .._simulation.synthetic import autoregressive_regression
 from . import options
 
 

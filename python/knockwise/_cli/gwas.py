@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from .._genetics.gwas import gwas
+from .._gwas.gwas import gwas
 from . import options, outputs
 from .options import FILE, NEW_FILE
 from .outputs import Outputs, facts_of

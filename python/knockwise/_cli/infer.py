@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from .._debiased import METHODS, debiased_lasso
-from .._text import wrap
+from .._base.text import wrap
+from .._lasso.debiased import METHODS, debiased_lasso
 from . import options, outputs
 from .options import read_data
 from .outputs import Outputs, facts_of

@@ -8,12 +8,12 @@ from typing import Any
 
 import click
 
-from .._arguments import listing
-from .._knockoffs import FixedXKnockoffs, GaussianKnockoffs
-from .._rules import AGGREGATES
-from .._select import STATISTICS
-from .._tables.read import column_named, read_rows_named, read_table
+from .._base.arguments import listing
+from .._io.tables import column_named, read_rows_named, read_table
+from .._rules.rules import AGGREGATES
+from .._statistics.choice import STATISTICS
 from ..bounds import KNOCKOFF_METHODS
+from ..knockoffs._gaussian import FixedXKnockoffs, GaussianKnockoffs
 
 seed = click.option(
     "--seed",
@@ -75,7 +75,7 @@ knockoffs = together(
 
 
 def select_options(given: dict[str, Any], features: list[str]) -> dict[str, Any]:
-    """With those of `knockoffs` as `select` takes them."""
+    """Returns the options, with those of `knockoffs` as `select` takes them."""
     chosen = dict(given)
     kind = FixedXKnockoffs if chosen.pop("fixed_x") else GaussianKnockoffs
     chosen["knockoffs"] = kind(method=chosen.pop("method"))
@@ -115,7 +115,7 @@ def read_data(table: Path, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _columns(given: Sequence[str], names: list[str]) -> list[str]:
-    """Each is a name, or several with commas between them."""
+    """Returns the columns that are named, singly or with commas between them."""
     known = {name.casefold() for name in names}
     parts = (x.split(",") if x.casefold() not in known else [x] for x in given)
     return list(dict.fromkeys(column_named(name, names) for part in parts for name in part))

@@ -1,7 +1,5 @@
 """The files that a command writes."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -10,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .._figures import check_figure, new_figure, write_figure
-from .._guarantee import Guarantee
-from .._page import Result
-from .._tables.write import check_table, write_table
+from .._io.results import check_table, write_table
+from .._report.figures import check_figure, new_figure, write_figure
+from .._report.guarantee import Guarantee
+from .._report.page import Result
 from .options import NEW_FILE, together
 
 if TYPE_CHECKING:
@@ -88,7 +86,7 @@ def _plain(value: Any) -> Any:
 
 
 def _command() -> str:
-    """With the options that decide the result, and the seed even if it wasn't given."""
+    """Returns the command with the options that decide the result, and always the seed."""
     context = click.get_current_context()
     words = ["knockwise", str(context.command.name)]
     for parameter in context.command.params:

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from .._response import FAMILIES
-from .._select import select
+from .._data.response import FAMILIES
+from .._selection.select import select
 from . import options, outputs
 from .options import read_data, select_options
 from .outputs import Outputs, facts_of

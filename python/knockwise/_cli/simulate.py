@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from .. import designs
-from .._arguments import listing
-from .._problem import read_problem
-from .._response import FAMILIES
+from .._base.arguments import listing
+from .._data.repairs import usable_rows
+from .._data.response import FAMILIES
+from .._lasso.stability import stability_selection
 from .._simulation.simulate import simulate
-from .._stability import stability_selection
 from . import options, outputs
 from .options import NEW_FILE, read_data, select_options
 from .outputs import Outputs, facts_of
@@ -109,7 +109,7 @@ def _study(given: dict[str, Any]) -> dict[str, Any]:
         data = read_data(Path(names[0]), columns)
         X, covariates = data["X"], data["covariates"]
         if data["y"] is not None:
-            families = families or read_problem(**data, family="auto", guess=True)[1].family
+            families = families or usable_rows(**data, family="auto", guess=True)[1].family
             X = X.dropna(subset=data["y"]).drop(columns=data["y"])
         design, features = {Path(names[0]).name: X}, list(X.columns)
 

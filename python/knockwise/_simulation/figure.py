@@ -1,16 +1,13 @@
 """The figure of a simulation."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._arguments import choice
-from .._figures import COLOURS, new_figure, plain
-from .result import AXES, metric_of
-from .tally import METRICS
+from .._base.arguments import choice
+from .._report.figures import COLOURS, new_figure, plain
+from .tally import AXES, METRICS, metric_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +42,7 @@ def draw(table: pd.DataFrame, varying: list[str], x: str | None, metrics: Sequen
                 line = line.sort_values(along) if numeric else line
                 at = line[along] if numeric else line[along].map(places.index) + 0.04 * k
                 colour = COLOURS[k % len(COLOURS)]
-                style = "os^Dv"[k % 5] + "-" * numeric
+                style = "os^Dv"[k % 5] + ("-" if numeric else "")
                 errors = 1.96 * np.nan_to_num(line[f"{metric}_se"])
                 axes.errorbar(at, line[metric], errors, fmt=style, color=colour, markersize=4)
                 for level in line.level[line.rate.map(metric_of) == metric].unique():
@@ -54,7 +51,8 @@ def draw(table: pd.DataFrame, varying: list[str], x: str | None, metrics: Sequen
                 labels = [plain(place) for place in places]
                 axes.set_xticks(range(len(places)), labels, rotation=25, ha="right", fontsize=8)
             title = _TITLES.get(metric, metric.replace("_", " ").capitalize())
-            axes.set(xlabel=along.capitalize() if numeric and along[1:] else along * numeric)
+            if numeric:
+                axes.set_xlabel(along.capitalize() if along[1:] else along)
             axes.set_ylabel(title)
             if "coverage" not in metric:
                 axes.set_ylim(bottom=0)

@@ -1,19 +1,22 @@
-"""A digest of a specification that is the same in every process."""
+"""A digest of a specification that is the same in every process and every version of Python."""
 
+import ast
 import dis
 import hashlib
+import inspect
 import re
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
-from functools import partial
+from functools import cached_property, lru_cache, partial
 from numbers import Real
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from .._columns import is_pandas
+from .._base.frames import is_pandas
 
 
 def fingerprint(value: Any) -> str:
@@ -53,19 +56,21 @@ def _contents(value: Any) -> list[Any]:
     if isinstance(value, MethodType):
         return [value.__self__, value.__func__]
     if isinstance(value, CodeType):
-        return [value.co_code, value.co_consts, value.co_names]
+        return _source(value) or [value.co_code, value.co_consts, value.co_names]
     if isinstance(value, FunctionType) and _is_users(value):
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         used = [value.__globals__.get(name) for name in _names(value.__code__, "LOAD_GLOBAL")]
         modules = [x for x in [*cells, *used] if isinstance(x, ModuleType) and _is_users(x)]
-        attributes = _names(value.__code__, "LOAD_ATTR", "LOAD_METHOD")
+        attributes = _names(value.__code__, "LOAD_ATTR")
         used += [vars(module).get(name) for module in modules for name in attributes]
         return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, used]
     if isinstance(value, type) and _is_users(value):
         own = {k: v for k, v in vars(value).items() if k == "__call__" or not _is_special(k)}
         return [name, own, value.__bases__]
-    if isinstance(value, staticmethod | classmethod | property):
-        return [value.fget if isinstance(value, property) else value.__func__]
+    if isinstance(value, property | cached_property):
+        return [value.fget if isinstance(value, property) else value.func]
+    if hasattr(value, "__wrapped__"):  # As under `cache` or `staticmethod`.
+        return [value.__wrapped__]
     if isinstance(value, np.random.Generator):
         return [value.bit_generator.state]
     if hasattr(value, "__name__"):
@@ -86,14 +91,37 @@ def _is_special(name: str) -> bool:
 
 
 def _is_users(value: Any) -> bool:
-    """Installed code is known by name, so that an upgrade doesn't change a specification."""
+    """Says whether code is the user's. Installed code is known by name, and may be upgraded."""
     name = value.__name__ if isinstance(value, ModuleType) else str(value.__module__)
     file = getattr(sys.modules.get(name), "__file__", None) or ""
     library = name.split(".")[0] in (*sys.stdlib_module_names, "knockwise")
     return not library and not re.search("(site|dist)-packages", file)
 
 
-def _names(code: CodeType, *operations: str) -> list[str]:
-    own = [step.argval for step in dis.get_instructions(code) if step.opname in operations]
-    inner = (_names(const, *operations) for const in code.co_consts if isinstance(const, CodeType))
-    return own + [name for names in inner for name in names]
+def _source(code: CodeType) -> list[Any] | None:
+    """Returns the function's text without comments or layout, if that still compiles to `code`."""
+    try:
+        tree, compiled = _parsed("".join(inspect.findsource(code)[0]))
+    except OSError, SyntaxError:
+        return None
+    line = code.co_firstlineno
+    if code not in (alongside := [x for x in compiled if x.co_firstlineno == line]):
+        return None
+    functions = (x for x in ast.walk(tree) if isinstance(x, ast.FunctionDef | ast.Lambda))
+    own = [x for x in functions if [*getattr(x, "decorator_list", ()), x][0].lineno == line]
+    return [*map(ast.unparse, own), alongside.index(code)] if own else None
+
+
+@lru_cache(8)
+def _parsed(text: str) -> tuple[ast.Module, list[CodeType]]:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text), _nested(compile(text, "", "exec"))[1:]
+
+
+def _nested(code: CodeType) -> list[CodeType]:
+    return [code, *(x for c in code.co_consts if isinstance(c, CodeType) for x in _nested(c))]
+
+
+def _names(code: CodeType, operation: str) -> list[str]:
+    steps = (step for each in _nested(code) for step in dis.get_instructions(each))
+    return sorted({step.argval for step in steps if step.opname == operation})

@@ -1,30 +1,34 @@
 """The methods of a simulation. Those that differ only in their rule share one run of `select`."""
 
+from annotationlib import Format
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 from functools import partial
 from inspect import Parameter, signature
 from typing import Any
 
 import numpy as np
 
-from .._arguments import listing, positive
-from .._guarantee import Premise
-from .._knockoffs import GaussianKnockoffs
-from .._rules import choose_rule
-from .._select import check_choices, read_for, select
-from .._stability import stability_selection
+from .._base.arguments import listing, positive
+from .._data.repairs import checked_predictors
+from .._lasso.stability import stability_selection
+from .._report.guarantee import Assumptions
+from .._rules.rules import RATE_OPTIONS, Rule, choose_rule
+from .._selection.select import select
+from .._statistics.choice import as_statistic
+from ..bounds import ALIKE
 from ..designs import Design, Normal
+from ..knockoffs._protocol import Prepared, law_of, needs_of
+from ..knockoffs._supplied import as_model
 from .fingerprint import fingerprint
 from .settings import Dataset, Source, name_of
 
-_DEFAULTS = {name: p.default for name, p in signature(select).parameters.items()}
-_RULE = "pfer", "fdr", "fwer", "k", "draws", "threshold", "aggregate"
-_OPTIONS = {*_DEFAULTS, "rule"} - {"X", "y", "rng", "threads", "progress"}
+_OPTIONS = {*signature(select).parameters, "rule"} - {"X", "y", "rng", "threads", "progress"}
 
 
 def named_methods(methods: Any, shared: dict[str, Any]) -> dict[str, Any]:
-    """Each is a function, or all its options for `select`."""
+    """Returns each method as a function, or as all its options for `select`."""
     if methods is None:
         methods = {"select": {}}
     elif callable(methods):
@@ -70,15 +74,15 @@ def promise(name: str, method: Any) -> dict[str, Any]:
     if callable(method) or "rule" in method:
         return {"method": name, "rate": None, "level": None, "k": 2}
     try:
-        guarantee = _rule(method, "maxent").guarantee("", Premise("", False))
+        guarantee = _rule(method).guarantee("", Assumptions("", False))
     except ValueError as error:
         raise ValueError(f"method {name!r}: {error}") from None
     k = int(method.get("k", 1))
     return {"method": name, "rate": guarantee.rate, "level": guarantee.level, "k": max(k, 2)}
 
 
-def _rule(options: dict[str, Any], method: str) -> Any:
-    return choose_rule(**{key: options.get(key, _DEFAULTS[key]) for key in _RULE}, method=method)
+def _rule(options: dict[str, Any], varied: bool = True) -> Rule:
+    return choose_rule(**{k: options[k] for k in RATE_OPTIONS if k in options}, varied=varied)
 
 
 @dataclass(frozen=True)
@@ -107,21 +111,23 @@ def runners(methods: dict[str, Any], source: Source, threads: int) -> list[Runne
             for key, value in found[position].options.items():
                 _resolved(key, value, source.design)
             continue
-        options = {key: value for key, value in method.items() if key not in (*_RULE, "rule")}
-        model = _resolved("knockoffs", options.get("knockoffs"), source.design)
-        model = check_choices(model, options.get("statistic", "auto"))
-        draws = _rule(method, model.method).draws
+        options = {
+            key: value for key, value in method.items() if key not in (*RATE_OPTIONS, "rule")
+        }
+        as_model(_resolved("knockoffs", options.get("knockoffs"), source.design))
+        as_statistic(options.get("statistic", "auto"))
+        draws = _rule(method, getattr(options.get("knockoffs"), "method", "") not in ALIKE).draws
         options |= {"draws": 1, "threads": 1, "progress": False}
         runner = found.setdefault(fingerprint(options), Runner(select, options, True, []))
         runner.options["draws"] = max(runner.options["draws"], draws)
-        at = {key: method[key] for key in _RULE if key in method} | {"draws": draws}
+        at = {key: method[key] for key in RATE_OPTIONS if key in method} | {"draws": draws}
         runner.readers.append((position, at, method.get("rule")))
     return [_prepared(runner, source, threads) for runner in found.values()]
 
 
 def _of_function(function: Callable[..., Any], position: int) -> Runner:
-    """It gets `rng` and `threads=1` if it has such a parameter, and hasn't been given one."""
-    parameters = signature(function).parameters
+    """Returns a runner that passes `rng` and `threads=1` to a function that is open to them."""
+    parameters = signature(function, annotation_format=Format.FORWARDREF).parameters
     named = {name for name, p in parameters.items() if p.kind is not Parameter.VAR_KEYWORD}
     given = getattr(function, "keywords", {})
     options = {key: value for key, value in given.items() if _is_true(key, value)}
@@ -130,17 +136,20 @@ def _of_function(function: Callable[..., Any], position: int) -> Runner:
 
 
 def _prepared(runner: Runner, source: Source, threads: int) -> Runner:
-    """On the user's own X, the knockoffs' law is the same in each trial, so it is built once."""
+    """Returns the runner, with its law built once if X is the same in each trial."""
     if runner.function is not select:
         return runner
     # The readers apply the rules. This one is within reach of any number of draws.
     options: dict[str, Any] = runner.options | {"fdr": 0.5}
     if source.is_fixed:
-        model = options.get("knockoffs") or GaussianKnockoffs()
-        any_y = np.arange(source.shape[0])
-        features = read_for(model, source.design, any_y, options.get("covariates"), "gaussian")[0]
-        data = features, options.get("groups"), options.get("candidates"), threads
-        options["knockoffs"] = model._built_for(*data)
+        model = as_model(options.get("knockoffs"))
+        covariates, groups, candidates = map(options.get, ("covariates", "groups", "candidates"))
+        predictors = checked_predictors(
+            source.design, needs_of(model), covariates, groups, candidates, threads
+        )
+        options["knockoffs"] = Prepared(law := law_of(model, predictors), needs_of(model))
+        for _, at, _ in runner.readers:
+            _rule(at or {}, law.varied)
     return replace(runner, options=options)
 
 
@@ -149,7 +158,7 @@ def _is_true(key: str, value: Any) -> bool:
 
 
 def _resolved(key: str, value: Any, design: Any) -> Any:
-    """`knockoffs="true"` and `covariance="true"` stand for the design's own."""
+    """Returns an option's value, where "true" stands for the design's knockoffs or covariance."""
     if not _is_true(key, value):
         return value
     if key == "knockoffs" and isinstance(design, Design):

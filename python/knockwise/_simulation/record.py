@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .._files import written_whole
+from .._io.writing import written_whole
 
 FORMAT_VERSION = 1
+#: Raised whenever a change alters what a method selects, so that no record blends two methods.
+RESULTS_VERSION = 2
 _KEY = "knockwise_simulation"
 _SETTING = {"design": str, "n": int, "p": int, "family": str, "signals": int | str}
 _HEADER = {
@@ -28,7 +30,7 @@ def read_header(path: Path) -> dict[str, Any]:
         try:
             header: dict[str, Any] = json.loads(file.readline(1 << 26))
             version = int(header[_KEY])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise ValueError(f"{path} isn't the record of a simulation") from None
     if version > FORMAT_VERSION:
         raise ValueError(f"{path} has format version {version}; upgrade knockwise to read it")
@@ -56,7 +58,7 @@ def replay(path: Path, add: Callable[[dict[str, Any]], object]) -> int:
                 size += len(line)
                 try:
                     add(json.loads(line))
-                except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
+                except ValueError, LookupError, TypeError, AttributeError, OverflowError:
                     raise ValueError(
                         f"{path} is damaged in line {number}; delete that line to run it again"
                     ) from None
@@ -64,6 +66,11 @@ def replay(path: Path, add: Callable[[dict[str, Any]], object]) -> int:
 
 
 def require_same(path: Path, saved: dict[str, Any], header: dict[str, Any]) -> None:
+    if saved.get("results") != RESULTS_VERSION:
+        raise ValueError(
+            f"{path} was recorded by a version of knockwise whose results differ from this one's; "
+            "record to another file. Simulation.load still reads it"
+        )
     old, new = ({**each["specification"], "seed": each["seed"]} for each in (saved, header))
     if changed := [part for part in new if old.get(part) != new[part]]:
         raise ValueError(
@@ -82,7 +89,7 @@ def recording(
         return
     if size is None:
         with written_whole(path) as partial:
-            partial.write_bytes(_line({_KEY: FORMAT_VERSION, **header}))
+            partial.write_bytes(_line({_KEY: FORMAT_VERSION, "results": RESULTS_VERSION, **header}))
     else:
         os.truncate(path, size)
     with path.open("ab", buffering=0) as file:

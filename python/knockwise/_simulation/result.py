@@ -1,30 +1,21 @@
 """The result of `simulate`."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._arguments import listing
-from .._page import Content, Result
-from .._text import wrap
+from .._base.arguments import listing
+from .._base.text import wrap
+from .._report.page import Content, Result
 from . import record
-from .tally import METRICS, Cell, Tally
+from .figure import draw
+from .tally import AXES, METRICS, Cell, Tally, metric_of
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-
-#: What tells the settings apart.
-AXES = ("design", "family", "signals", "amplitude")
-
-
-def metric_of(rate: Any) -> str | None:
-    """The column that measures an error rate such as "2-FWER"."""
-    return ("kfwer" if "-" in rate else rate.lower()) if isinstance(rate, str) else None
 
 
 class Simulation(Result):
@@ -46,6 +37,7 @@ class Simulation(Result):
 
         cells = list(tally.cells())
         self.table: pd.DataFrame = pd.DataFrame([_row(labels, cell) for labels, cell in cells])
+        self.table["exceeded"] = self.table.exceeded.astype("boolean")
         self.seed: int = tally.header["seed"]
         self.notes = _failures(cells)
         if len(over := self.table[self.table.exceeded]):
@@ -58,7 +50,7 @@ class Simulation(Result):
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Simulation:
-        """From the `record` of a run, finished or not."""
+        """Reads the `record` of a run, finished or not."""
         tally = Tally(record.read_header(Path(path)))
         record.replay(Path(path), tally.add)
         return cls(tally)
@@ -72,8 +64,6 @@ class Simulation(Result):
 
         By default, power and the error rates against the last setting that varies.
         """
-        from .figure import draw
-
         shown = [metrics] if isinstance(metrics, str) else metrics
         return draw(self.table, self._varying(), x, shown or self._metrics())
 
@@ -96,12 +86,13 @@ class Simulation(Result):
             pairs = zip(table.rate, table.level, strict=True)
             shown["level"] = [f"{r} {level:g}" if isinstance(r, str) else "" for r, level in pairs]
         for name in self._metrics():
-            marked = table.exceeded & (table.rate.map(metric_of) == name)
+            marked = table.exceeded.fillna(False) & (table.rate.map(metric_of) == name)
             cells = zip(table[name], table[f"{name}_se"], marked, strict=True)
             shown[name] = [_figure(*cell) for cell in cells]
         own_shape = "design" not in varying and f"p={first.p}" not in first.design
         shared = [f"{name} {first[name]}" for name in AXES if name not in varying]
-        shared[1:1] = [f"{first.n} rows, {first.p} features"] * own_shape
+        if own_shape:
+            shared.insert(1, f"{first.n} rows, {first.p} features")
         counts = (table.trials + table.failed).agg(["min", "max"]).unique()
         head = f"{' to '.join(map(str, counts))} trials for each row, seed {self.seed}"
         return "; ".join([head, *shared]) + ". Standard errors are in brackets.", shown
@@ -121,7 +112,7 @@ class Simulation(Result):
 
 def _figure(mean: float, error: float, marked: bool) -> str:
     text = "" if math.isnan(mean) else f"{mean:.3f}"
-    return "!" * marked + text + ("" if math.isnan(error) else f" ({error:.3f})")
+    return ("!" if marked else "") + text + ("" if math.isnan(error) else f" ({error:.3f})")
 
 
 def _row(labels: dict[str, Any], cell: Cell) -> dict[str, Any]:
@@ -129,7 +120,9 @@ def _row(labels: dict[str, Any], cell: Cell) -> dict[str, Any]:
     for name in METRICS:
         row[name], row[f"{name}_se"] = cell.means[name].with_error()
     rate = metric_of(labels["rate"])
-    exceeded = rate is not None and row[rate] > labels["level"] + 2 * row[f"{rate}_se"]
+    exceeded: bool | None = rate is not None and row[rate] > labels["level"] + 2 * row[f"{rate}_se"]
+    if rate is not None and math.isnan(row[rate]):
+        exceeded = None
     return row | {"level": labels["level"] or math.nan, "exceeded": exceeded}
 
 

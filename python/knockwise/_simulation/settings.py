@@ -4,19 +4,19 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from .._arguments import choice, finite_array, whole_number
-from .._columns import as_table, is_pandas
-from .._problem import read_features
-from .._response import FAMILIES
-from .._synthetic import Family, place_signals, respond
-from .._types import Floats, Mask
+from .._base.arguments import choice, finite_array, whole_number
+from .._base.frames import as_table, is_pandas
+from .._base.types import Floats, Mask
+from .._data.features import read_features
+from .._data.response import FAMILIES
 from ..designs import Design, Normal
+from .synthetic import Family, place_signals, respond
 
-Signals = int | Callable[[np.random.Generator, float], Any]
+type Signals = int | Callable[[np.random.Generator, float], Any]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Plantable:
     names: list[Hashable]
 
     @classmethod
-    def of(cls, X: Any, spared: set[str]) -> "Plantable":
+    def of(cls, X: Any, spared: set[str]) -> Self:
         x = read_features(X, None, missing=True).x
         values = np.ma.masked_invalid(x.values[:, np.unique(x.feature, return_index=True)[1]])
         centred = (values - values.mean(axis=0)).filled(0)
@@ -125,7 +125,7 @@ def name_of(value: Any, otherwise: Any) -> Any:
 
 
 def sources(design: Any, spared: set[str]) -> list[Source]:
-    """From one design, a list of them, or a mapping from labels."""
+    """Returns the sources of one design, a list of them, or a mapping from labels."""
     if isinstance(design, str):
         raise ValueError(f"design must be from knockwise.designs, or a table, not {design!r}")
     if isinstance(design, Mapping):

@@ -5,10 +5,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from .._arguments import whole_number
-from .._cluster import require_portable
-from .._runtime import progress_bar, seed_of, thread_count, version
-from .._types import Rng
+from .._base.arguments import whole_number
+from .._base.cluster import require_portable
+from .._base.progress import progress_bar
+from .._base.runtime import seed_of, thread_count, version
+from .._base.types import Rng
 from .fingerprint import fingerprint
 from .methods import covariate_names, named_methods, promise, runners
 from .record import read_header, recording, replay, require_same
@@ -120,7 +121,7 @@ def _header(
 
 
 def _missing_trials(jobs: list[Trials], tally: Tally, workers: int) -> Iterator[dict[str, Any]]:
-    """As they end. The settings advance together, so that a run that is cut short has them all."""
+    """Yields trials as they end. The settings advance together, so a short run has them all."""
     from joblib import Parallel, delayed
 
     if tally.count < tally.limit * len(jobs):

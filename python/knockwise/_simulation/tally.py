@@ -10,6 +10,8 @@ METRICS = (
     *("power", "fdr", "pfer", "fwer", "kfwer", "selected"),
     *("coverage", "signal_coverage", "stability"),
 )
+#: What tells the settings apart.
+AXES = ("design", "family", "signals", "amplitude")
 MAX_TRIALS = 10**9
 #: Sums are whole multiples of its inverse, so that the order of the trials can't round them.
 _UNIT = 2**60
@@ -59,7 +61,7 @@ class Cell:
 
 
 class Tally:
-    """Of the trials under `limit`, each once."""
+    """The scores of the trials under `limit`, each counted once."""
 
     def __init__(self, header: dict[str, Any], limit: int = MAX_TRIALS) -> None:
         self.header, self.limit, self.count = header, limit, 0
@@ -83,7 +85,12 @@ class Tally:
             cell.add(index, scores, method["k"])
 
     def cells(self) -> Iterator[tuple[dict[str, Any], Cell]]:
-        """Each with the labels of its setting and method."""
+        """Yields each cell with the labels of its setting and method."""
         for setting, cells in zip(self.header["settings"], self._cells, strict=True):
             for method, cell in zip(self.header["methods"], cells, strict=True):
                 yield setting | method, cell
+
+
+def metric_of(rate: Any) -> str | None:
+    """The column that measures an error rate such as "2-FWER"."""
+    return ("kfwer" if "-" in rate else rate.lower()) if isinstance(rate, str) else None

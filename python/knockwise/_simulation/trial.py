@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .._selection import Selection
-from .._types import Mask
+from .._base.types import Mask
+from .._selection.result import Selection
 from .methods import Runner
 from .settings import Dataset, Setting
 
-Scores = dict[str, Any]
+type Scores = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ def _recorded(affected: list[Scores]) -> Iterator[None]:
 
 
 def _scores(results: list[Any], run: Any, data: Dataset) -> Scores:
-    """Of the first result. A second one, from another seed, gives the stability.
+    """Returns the first result's scores. A second one, from another seed, gives the stability.
 
     `run` knows the groups, and what was tested.
     """

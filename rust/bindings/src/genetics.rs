@@ -7,7 +7,9 @@ use numpy::{
 use pyo3::prelude::*;
 
 use crate::arrays::{MatrixOut, VectorOut, to_numpy};
-use crate::job::run;
+use crate::job::{DrawsIn, run};
+
+type BytesOut<'py> = Bound<'py, PyArray1<u8>>;
 
 /// The attributes of Python's `Calls`.
 #[derive(FromPyObject)]
@@ -18,7 +20,7 @@ pub struct CallsIn<'py> {
 }
 
 impl CallsIn<'_> {
-    fn view(&self) -> PyResult<Calls<'_>> {
+    pub fn view(&self) -> PyResult<Calls<'_>> {
         Ok(Calls { bytes: self.packed.as_slice()?, rows: self.rows, wide: self.wide })
     }
 }
@@ -50,11 +52,11 @@ impl TablesIn<'_> {
     }
 }
 
-/// The attributes of Python's `HiddenLaw`.
+/// The attributes of Python's `SequenceSampler`.
 #[derive(FromPyObject)]
-pub struct HiddenLawIn<'py> {
+pub struct SequenceIn<'py> {
     tables: TablesIn<'py>,
-    pub calls: CallsIn<'py>,
+    calls: CallsIn<'py>,
     #[pyo3(from_py_with = roles)]
     roles: Vec<Role>,
 }
@@ -68,21 +70,39 @@ fn roles(numbers: &Bound<'_, PyAny>) -> PyResult<Vec<Role>> {
     Ok(numbers.extract::<PyReadonlyArray1<'_, isize>>()?.as_slice()?.iter().map(role).collect())
 }
 
-impl HiddenLawIn<'_> {
+impl SequenceIn<'_> {
     pub fn view(&self) -> PyResult<Sampler<'_>> {
         Ok(Sampler { hmm: self.tables.view()?, calls: self.calls.view()?, roles: &self.roles })
     }
 }
 
+/// The candidates' packed knockoffs, for each of the draws.
 #[pyfunction]
-pub fn hmm_knockoffs(
-    law: HiddenLawIn<'_>,
-    seed: u64,
-    index: usize,
+pub fn hmm_knockoffs(sampler: SequenceIn<'_>, draws: DrawsIn) -> PyResult<Vec<BytesOut<'_>>> {
+    let (py, sampler) = (sampler.calls.packed.py(), sampler.view()?);
+    let drawn = draws.watch(py, |draws| sampler.draw(draws.seed, draws.range))?;
+    Ok(drawn.into_iter().map(|bytes| bytes.into_pyarray(py)).collect())
+}
+
+#[pyfunction]
+pub fn pack_calls(codes: PyReadonlyArray2<'_, u8>, wide: bool) -> PyResult<BytesOut<'_>> {
+    let form = Calls { bytes: &[], rows: codes.shape()[1], wide };
+    Ok(form.packed(codes.as_slice()?).into_pyarray(codes.py()))
+}
+
+#[pyfunction]
+pub fn unpack_calls(calls: CallsIn<'_>) -> PyResult<BytesOut<'_>> {
+    Ok(calls.view()?.codes().into_pyarray(calls.packed.py()))
+}
+
+#[pyfunction]
+pub fn call_components(
+    calls: CallsIn<'_>,
+    count: usize,
     threads: usize,
-) -> PyResult<Bound<'_, PyArray1<u8>>> {
-    let (py, sampler) = (law.calls.packed.py(), law.view()?);
-    Ok(run(py, threads, || sampler.draw(seed, index..index + 1))?.remove(0).into_pyarray(py))
+) -> PyResult<MatrixOut<'_>> {
+    let (py, calls) = (calls.packed.py(), calls.view()?);
+    Ok(to_numpy(py, run(py, threads, || genetics::row_components(calls, count))?.1))
 }
 
 #[pyfunction]
@@ -112,7 +132,7 @@ pub fn merge_order(calls: CallsIn<'_>, threads: usize) -> PyResult<Vec<usize>> {
 #[pyfunction]
 pub fn site_moments(calls: CallsIn<'_>) -> PyResult<MatrixOut<'_>> {
     let (py, calls) = (calls.packed.py(), calls.view()?);
-    let sites: Vec<_> = py.detach(|| (0..calls.sites()).map(|j| Site::new(calls, j)).collect());
+    let sites = py.detach(|| Site::all(&calls));
     let entry = |i: usize, j: usize| [sites[j].called as f64, sites[j].mean, sites[j].scale][i];
     Ok(to_numpy(py, Matrix::from_fn(3, sites.len(), entry)))
 }
@@ -120,17 +140,5 @@ pub fn site_moments(calls: CallsIn<'_>) -> PyResult<MatrixOut<'_>> {
 #[pyfunction]
 pub fn standardized_calls(calls: CallsIn<'_>) -> PyResult<MatrixOut<'_>> {
     let (py, calls) = (calls.packed.py(), calls.view()?);
-    let (mut matrix, mut column) =
-        (Matrix::zeros(calls.rows, calls.sites()), vec![0.0; calls.rows]);
-    py.detach(|| {
-        for j in 0..calls.sites() {
-            Site::new(calls, j).add_to(1.0, 0, &mut column);
-            matrix
-                .column_mut(j)
-                .iter_mut()
-                .zip(&mut column)
-                .for_each(|(x, y)| *x = std::mem::take(y).into());
-        }
-    });
-    Ok(to_numpy(py, matrix))
+    Ok(to_numpy(py, py.detach(|| genetics::standardized(&Site::all(&calls), calls.rows))))
 }

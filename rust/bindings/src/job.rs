@@ -1,7 +1,10 @@
 //! Running the core's work without the GIL.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use knockwise_core::Error;
 use knockwise_core::runtime::Workers;
+use knockwise_core::statistics::Draws;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -25,7 +28,7 @@ pub fn run<R: Send>(
 }
 
 /// As [`run`], and calls `watch` now and then. An exception from it cancels the job.
-pub fn run_watched<R: Send>(
+fn run_watched<R: Send>(
     py: Python<'_>,
     threads: usize,
     job: impl FnOnce() -> knockwise_core::Result<R> + Send,
@@ -41,4 +44,29 @@ pub fn run_watched<R: Send>(
     });
     workers.release();
     raised.map_or_else(|| result.map_err(to_python), Err)
+}
+
+/// The attributes of Python's `Draws`.
+#[derive(FromPyObject)]
+pub struct DrawsIn {
+    key: u64,
+    start: usize,
+    stop: usize,
+    report: Py<PyAny>,
+    threads: usize,
+}
+
+impl DrawsIn {
+    /// As [`run`], and tells `report` now and then how far the draws have come.
+    pub fn watch<R: Send>(
+        &self,
+        py: Python<'_>,
+        job: impl FnOnce(Draws<'_>) -> knockwise_core::Result<R> + Send,
+    ) -> PyResult<R> {
+        let done = &AtomicUsize::new(self.start);
+        let tell =
+            |py: Python<'_>| self.report.call1(py, (done.load(Ordering::Relaxed),)).map(drop);
+        let draws = Draws { seed: self.key, range: self.start..self.stop, done };
+        run_watched(py, self.threads, || job(draws), tell)
+    }
 }

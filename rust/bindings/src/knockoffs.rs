@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use crate::arrays::{MatrixIn, MatrixOut, VectorIn, VectorOut, to_numpy, view};
 use crate::job::run;
 
-/// The attributes of Python's `Law`.
+/// The attributes of Python's `Construction`.
 #[derive(FromPyObject)]
 pub struct LawIn<'py> {
     form: FormIn<'py>,

@@ -20,14 +20,17 @@ mod _core {
         covariance::{estimate_correlation, strong_pairs},
         filters::{e_value_stop, examine, knockoff_plus, sign_model, v_knockoffs},
         genetics::{
-            expected_counts, hmm_knockoffs, log_likelihood, merge_order, site_moments,
-            standardized_calls,
+            call_components, expected_counts, hmm_knockoffs, log_likelihood, merge_order,
+            pack_calls, site_moments, standardized_calls, unpack_calls,
         },
         inference::{lasso_fit, leave_out},
         job::NotPositiveDefinite,
         knockoffs::{Sampler, construct, swaps},
         lasso::{lasso_batch, lasso_path},
-        linalg::{cholesky, correlation, dependent_columns, inverse, product, standardize},
-        statistics::{genotype_statistics, stability_counts, statistics},
+        linalg::{
+            cholesky, correlation, dependent_columns, inverse, product, residuals, row_components,
+            standardize,
+        },
+        statistics::{stability_counts, statistics},
     };
 }

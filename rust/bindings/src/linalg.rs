@@ -56,3 +56,19 @@ pub fn cholesky(matrix: MatrixIn<'_>, threads: usize) -> PyResult<MatrixOut<'_>>
     let (py, matrix) = (matrix.py(), view(&matrix)?);
     Ok(to_numpy(py, run(py, threads, || Ok(Cholesky::new(Matrix::copy_of(matrix))?.into_lower()))?))
 }
+
+#[pyfunction]
+pub fn residuals<'py>(
+    x: MatrixIn<'py>,
+    fixed: MatrixIn<'py>,
+    threads: usize,
+) -> PyResult<MatrixOut<'py>> {
+    let (py, x, fixed) = (x.py(), view(&x)?, view(&fixed)?);
+    Ok(to_numpy(py, run(py, threads, || linalg::residuals(x, fixed))?))
+}
+
+#[pyfunction]
+pub fn row_components(x: MatrixIn<'_>, count: usize, threads: usize) -> PyResult<MatrixOut<'_>> {
+    let (py, x) = (x.py(), view(&x)?);
+    Ok(to_numpy(py, run(py, threads, || linalg::row_components(x, count))?.1))
+}

@@ -1,28 +1,25 @@
-use std::sync::atomic::{AtomicUsize, Ordering};
-
+use knockwise_core::genetics::Site;
 use knockwise_core::lasso::Response;
-use knockwise_core::linalg::Partition;
-use knockwise_core::statistics::{self as core, Data, Halves, Method, Reading, Statistics, Trait};
-use numpy::{IntoPyArray, PyArray1};
+use knockwise_core::linalg::{Matrix, Partition};
+use knockwise_core::statistics::{
+    self as core, Comparison, Data, Genotypes, Halves, LassoStatistic, Method,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::{MatrixIn, MatrixOut, VectorIn, to_numpy, view};
-use crate::genetics::HiddenLawIn;
-use crate::job::run_watched;
+use crate::genetics::CallsIn;
+use crate::job::DrawsIn;
 use crate::knockoffs::LawIn;
 use crate::lasso::ResponseIn;
 use crate::side_information::BasisIn;
-
-/// The fields of `Statistics`.
-type Found<'py> = (MatrixOut<'py>, MatrixOut<'py>, MatrixOut<'py>, Bound<'py, PyArray1<bool>>);
 
 /// The attributes of Python's `Design`.
 #[derive(FromPyObject)]
 pub struct DesignIn<'py> {
     columns: MatrixIn<'py>,
     correlation: Option<MatrixIn<'py>>,
-    covariates: usize,
+    adjusted: usize,
     sizes: Vec<usize>,
 }
 
@@ -33,95 +30,75 @@ impl DesignIn<'_> {
             x: view(&self.columns)?,
             correlation,
             response,
-            covariates: self.covariates,
+            covariates: self.adjusted,
             partition,
         })
     }
 }
 
-/// The attributes of Python's `Share`.
+/// The candidates and their knockoffs, in the forms that Python's `Law._sources` yields.
 #[derive(FromPyObject)]
-pub struct ShareIn {
-    key: u64,
-    start: usize,
-    stop: usize,
-    report: Py<PyAny>,
-    threads: usize,
+pub enum SourceIn<'py> {
+    Sampled { design: DesignIn<'py>, construction: LawIn<'py> },
+    Given { design: DesignIn<'py>, knockoffs: Vec<MatrixIn<'py>> },
+    Packed { calls: CallsIn<'py>, covariates: MatrixIn<'py>, knockoffs: Vec<CallsIn<'py>> },
 }
 
-impl ShareIn {
-    /// Tells `report` the number of finished draws now and then.
-    fn watch<R: Send>(
-        &self,
-        py: Python<'_>,
-        job: impl FnOnce(&AtomicUsize) -> knockwise_core::Result<R> + Send,
-    ) -> PyResult<R> {
-        let done = AtomicUsize::new(0);
-        let tell =
-            |py: Python<'_>| self.report.call1(py, (done.load(Ordering::Relaxed),)).map(drop);
-        run_watched(py, self.threads, || job(&done), tell)
-    }
-}
-
-/// A reading of the Lasso by its name, or the basis of the spike-and-slab prior.
+/// A Lasso statistic by its name, or the basis of the spike-and-slab prior.
 #[derive(FromPyObject)]
 pub enum MethodIn<'py> {
     Lasso(String),
     SpikeSlab(BasisIn<'py>),
 }
 
-fn reading(name: &str) -> PyResult<Reading> {
-    match name {
-        "lasso" => Ok(Reading::Tuned),
-        "lasso_cv" => Ok(Reading::CrossValidated),
-        "lasso_entry" => Ok(Reading::Entry),
-        other => Err(PyValueError::new_err(format!("unknown statistic {other}"))),
+impl MethodIn<'_> {
+    fn view(&self) -> PyResult<Method<'_>> {
+        Ok(match self {
+            Self::SpikeSlab(basis) => Method::SpikeSlab(basis.view()?),
+            Self::Lasso(name) => Method::Lasso(match name.as_str() {
+                "lasso" => LassoStatistic::Tuned,
+                "lasso_cv" => LassoStatistic::CrossValidated,
+                "lasso_entry" => LassoStatistic::Entry,
+                other => return Err(PyValueError::new_err(format!("unknown statistic {other}"))),
+            }),
+        })
     }
 }
 
-fn found(py: Python<'_>, Statistics { w, coef, prior, converged }: Statistics) -> Found<'_> {
-    (to_numpy(py, w), to_numpy(py, coef), to_numpy(py, prior), converged.into_pyarray(py))
-}
-
+/// The fields of `Comparison`, each with a row for each draw.
 #[pyfunction]
 pub fn statistics<'py>(
-    design: DesignIn<'py>,
-    response: ResponseIn<'py>,
-    law: LawIn<'py>,
-    method: MethodIn<'py>,
-    share: ShareIn,
-) -> PyResult<Found<'py>> {
-    let (py, response) = (design.columns.py(), response.read()?);
-    let (partition, draws) = (Partition::new(&design.sizes), share.start..share.stop);
-    let data = design.view(&response, &partition)?;
-    let method = match &method {
-        MethodIn::Lasso(name) => Method::Lasso(reading(name)?),
-        MethodIn::SpikeSlab(basis) => Method::SpikeSlab(basis.view()?),
-    };
-    let key = share.key;
-    let statistics = law.with_view(|law| {
-        share.watch(py, |done| core::statistics(&data, law, method, key, draws, done))
-    })?;
-    Ok(found(py, statistics))
-}
-
-/// As [`statistics`], by the Lasso on packed calls.
-#[pyfunction]
-pub fn genotype_statistics<'py>(
-    law: HiddenLawIn<'py>,
+    py: Python<'py>,
+    source: SourceIn<'py>,
     sizes: Vec<usize>,
     response: ResponseIn<'py>,
-    covariates: MatrixIn<'py>,
-    method: &str,
-    share: ShareIn,
-) -> PyResult<Found<'py>> {
-    let (py, sampler, partition) = (covariates.py(), law.view()?, Partition::new(&sizes));
-    let explained = Trait { response: &response.read()?, covariates: view(&covariates)? };
-    let (reading, draws) = (reading(method)?, share.start..share.stop);
-    let statistics = share.watch(py, |done| {
-        core::genotype_statistics(sampler, &explained, &partition, reading, share.key, draws, done)
-    })?;
-    Ok(found(py, statistics))
+    method: MethodIn<'py>,
+    draws: DrawsIn,
+) -> PyResult<(MatrixOut<'py>, MatrixOut<'py>, MatrixOut<'py>, Vec<bool>)> {
+    let (response, partition, method) =
+        (&response.read()?, &Partition::new(&sizes), method.view()?);
+    let found = match &source {
+        SourceIn::Sampled { design, construction } => {
+            let data = design.view(response, partition)?;
+            construction.with_view(|law| draws.watch(py, |d| data.compare_sampled(law, method, &d)))
+        }
+        SourceIn::Given { design, knockoffs } => {
+            let data = design.view(response, partition)?;
+            let given: Vec<_> = knockoffs.iter().map(view).collect::<PyResult<_>>()?;
+            draws.watch(py, |draws| data.compare_given(&given, method, &draws))
+        }
+        SourceIn::Packed { calls, covariates, knockoffs } => {
+            let (sites, covariates) = (Site::all(&calls.view()?), view(covariates)?);
+            let given: Vec<_> = knockoffs.iter().map(CallsIn::view).collect::<PyResult<_>>()?;
+            let data = Genotypes { sites, response, covariates, partition };
+            draws.watch(py, |draws| data.compare_given(&given, method, &draws))
+        }
+    }?;
+    let stack = |part: fn(&Comparison) -> &[f64]| {
+        to_numpy(py, Matrix::from_fn(found.len(), part(&found[0]).len(), |m, j| part(&found[m])[j]))
+    };
+    let converged = found.iter().map(|one| one.converged).collect();
+    Ok((stack(|one| &one.w), stack(|one| &one.coef), stack(|one| &one.prior), converged))
 }
 
 #[pyfunction]
@@ -131,12 +108,12 @@ pub fn stability_counts(
     weights: VectorIn<'_>,
     picks: usize,
     paired: bool,
-    share: ShareIn,
+    draws: DrawsIn,
 ) -> PyResult<Vec<usize>> {
     let (response, partition) = (response.read()?, Partition::new(&design.sizes));
     let (data, halves) = (
         design.view(&response, &partition)?,
-        Halves { weights: weights.as_slice()?, count: share.stop, paired, picks },
+        Halves { weights: weights.as_slice()?, paired, picks },
     );
-    share.watch(design.columns.py(), |done| core::stability_counts(&data, halves, share.key, done))
+    draws.watch(design.columns.py(), |draws| core::stability_counts(&data, halves, draws))
 }

@@ -8,6 +8,8 @@ use std::time::Duration;
 use crate::{Error, Result};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// Pools of several sizes are kept, since small steps of a job ask for one thread.
+const MAX_IDLE: usize = 4;
 
 thread_local! {
     static CANCELLED: OnceCell<Arc<AtomicBool>> = const { OnceCell::new() };
@@ -36,13 +38,13 @@ impl Workers {
     pub fn acquire(threads: usize) -> Result<Self> {
         let process = std::process::id();
         let mut idle = IDLE.lock().unwrap_or_else(PoisonError::into_inner);
-        while let Some(workers) = idle.pop() {
-            if workers.process != process {
-                // Its threads stayed in the parent, and dropping it would signal them.
-                std::mem::forget(workers);
-            } else if workers.pool.current_num_threads() == threads {
-                return Ok(workers);
-            }
+        // A parent's threads stayed behind, and dropping its pools would signal them.
+        idle.extract_if(.., |workers| workers.process != process).for_each(std::mem::forget);
+        if let Some(at) = idle.iter().rposition(|own| own.pool.current_num_threads() == threads) {
+            return Ok(idle.remove(at));
+        }
+        if idle.len() >= MAX_IDLE {
+            idle.remove(0);
         }
         let cancelled = Arc::new(AtomicBool::new(false));
         let shared = Arc::clone(&cancelled);
@@ -88,6 +90,18 @@ impl Workers {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn alternating_sizes_reuse_their_threads() {
+        let thread_of = |size| {
+            let workers = Workers::acquire(size).unwrap();
+            let id = workers.pool.broadcast(|_| std::thread::current().id())[0];
+            workers.release();
+            id
+        };
+        let ids = [1, 3, 1, 3].map(thread_of);
+        assert_eq!(ids[..2], ids[2..]);
+    }
 
     #[test]
     fn a_cancelled_job_stops_and_the_pool_runs_the_next() {

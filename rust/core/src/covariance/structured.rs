@@ -4,7 +4,7 @@ use faer::MatRef;
 
 use super::{graphical, neighbours};
 use crate::Result;
-use crate::linalg::{Matrix, gram_into, leading_components};
+use crate::linalg::{Matrix, gram_into, leading_components, product};
 
 /// A sample correlation matrix with its leading components.
 pub(super) struct Sample<'a> {
@@ -32,7 +32,7 @@ impl<'a> Sample<'a> {
     pub fn new(correlation: MatRef<'a, f64>, samples: usize, max_factors: usize) -> Result<Self> {
         let (eigenvalues, loadings) = match max_factors {
             0 => (Vec::new(), Matrix::zeros(correlation.nrows(), 0)),
-            _ => leading_components(correlation, max_factors)?,
+            _ => leading_components(correlation.nrows(), max_factors, |x| product(correlation, x))?,
         };
         Ok(Self { correlation, samples, eigenvalues, loadings })
     }

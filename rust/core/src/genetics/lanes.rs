@@ -81,8 +81,8 @@ impl Lanes {
     #[inline(always)]
     pub fn from_fn(entry: impl Fn(usize) -> f32) -> Self {
         let mut lanes = Self::ZERO;
-        for l in 0..LANES {
-            lanes.0[l] = entry(l);
+        for (l, lane) in lanes.0.iter_mut().enumerate() {
+            *lane = entry(l);
         }
         lanes
     }

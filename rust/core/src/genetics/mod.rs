@@ -19,5 +19,5 @@ pub use clusters::merge_order;
 pub use copy::Role;
 pub use expectation::{expected_counts, log_likelihood};
 pub use hmm::{Hmm, Transitions};
-pub use packed::{Packed, Site};
+pub use packed::{Packed, Site, row_components, standardized};
 pub use sampler::Sampler;

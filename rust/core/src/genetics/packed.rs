@@ -2,8 +2,9 @@
 
 use super::Calls;
 use super::lanes::{LANES, Lanes, singly, sum, vectorised};
+use crate::Result;
 use crate::lasso::Design;
-use crate::linalg::{axpy, dot};
+use crate::linalg::{Matrix, Real, add_product, axpy, dot, leading_components, product};
 
 /// One site, standardized by its own mean and deviation. A missing call counts as the mean.
 #[derive(Clone, Copy)]
@@ -47,6 +48,11 @@ impl<'a> Site<'a> {
         let variance = (squares - sum * mean) / calls.rows as f64;
         let scale = if variance > 1e-12 { variance.sqrt().recip() } else { 0.0 };
         Self { bytes, wide: calls.wide, called: called as usize, mean, scale }
+    }
+
+    /// Every site of `calls`.
+    pub fn all(calls: &Calls<'a>) -> Vec<Self> {
+        (0..calls.sites()).map(|j| Self::new(*calls, j)).collect()
     }
 
     /// Sixteen individuals' deviations from the mean.
@@ -98,6 +104,32 @@ impl<'a> Site<'a> {
     }
 }
 
+/// The sites as dense columns.
+pub fn standardized<T: Real>(sites: &[Site<'_>], rows: usize) -> Matrix<T> {
+    let (mut matrix, mut column) = (Matrix::zeros(rows, sites.len()), vec![0.0; rows]);
+    for (j, site) in sites.iter().enumerate() {
+        site.add_to(1.0, 0, &mut column);
+        for (out, x) in matrix.column_mut(j).iter_mut().zip(&mut column) {
+            *out = T::of(std::mem::take(x).into());
+        }
+    }
+    matrix
+}
+
+/// As [`crate::linalg::row_components`] of the standardized calls, unpacking a few at a time.
+pub fn row_components(calls: Calls<'_>, count: usize) -> Result<(Vec<f64>, Matrix<f64>)> {
+    let sites = Site::all(&calls);
+    leading_components(calls.rows, count, |basis| {
+        let mut image = Matrix::zeros(calls.rows, basis.ncols());
+        for block in sites.chunks((1_usize << 23).div_ceil(calls.rows)) {
+            let x = standardized(block, calls.rows);
+            let inside = product(x.view().transpose(), basis)?;
+            add_product(image.view_mut(), x.view(), inside.view(), 1.0)?;
+        }
+        Ok(image)
+    })
+}
+
 /// Dense columns, then sites.
 pub struct Packed<'a> {
     /// The number of individuals.
@@ -147,7 +179,7 @@ mod tests {
             (Calls { bytes: &[], rows, wide }, Draw { seed: 0, index: 0 }.stream(0));
         let (mut bytes, mut dense) = (vec![0; sites * shape.stride()], Matrix::zeros(rows, sites));
         for (j, site) in bytes.chunks_exact_mut(shape.stride()).enumerate() {
-            let mut codes: Vec<u8> =
+            let codes: Vec<u8> =
                 (0..rows).map(|_| [0, 1, 2, 255][rng.random_range(0..4)]).collect();
             let called = || codes.iter().filter(|&&x| x < 3).map(|&x| f64::from(x));
             let mean = called().sum::<f64>() / called().count() as f64;
@@ -157,9 +189,7 @@ mod tests {
             {
                 *x = (f64::from(code) - mean) / sd;
             }
-            codes.resize(shape.tiles() * LANES, 255);
-            let tiles = codes.as_chunks().0.iter().zip(site.chunks_exact_mut(shape.tile_bytes()));
-            tiles.for_each(|(&tile, out)| shape.pack(tile, out));
+            site.copy_from_slice(&shape.packed(&codes));
         }
         (bytes, dense)
     }

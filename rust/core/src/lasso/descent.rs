@@ -115,8 +115,8 @@ impl<T: Real> WithSimd for Sweep<'_, T> {
 /// least-squares fit of the last step on the changes of step, by Gram-Schmidt.
 fn extrapolate<T: Real>(history: &[Vec<T>]) -> Vec<T> {
     let differences = |all: &[Vec<T>]| -> Vec<Vec<T>> {
-        let minus = |pair: &[Vec<T>]| pair[1].iter().zip(&pair[0]).map(|(&b, &a)| b - a).collect();
-        all.windows(2).map(minus).collect()
+        let minus = |[old, new]: &[Vec<T>; 2]| new.iter().zip(old).map(|(&b, &a)| b - a).collect();
+        all.array_windows().map(minus).collect()
     };
     let mut moves = differences(history);
     let mut changes = differences(&moves);

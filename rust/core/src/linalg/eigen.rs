@@ -25,17 +25,17 @@ pub fn orthonormal_basis(columns: MatRef<'_, f64>) -> Mat<f64> {
 ///
 /// B is in Nystrom's form, so the covariance less BB' is semidefinite however far the iteration got.
 pub fn leading_components(
-    covariance: MatRef<'_, f64>,
+    size: usize,
     count: usize,
+    covariance_times: impl Fn(MatRef<'_, f64>) -> Result<Matrix<f64>>,
 ) -> Result<(Vec<f64>, Matrix<f64>)> {
-    let size = covariance.nrows();
     let width = size.min(count + OVERSAMPLING);
     let mut image = Matrix::zeros(size, width);
     fill_normal(&mut Draw { seed: 0, index: 0 }.stream(0), image.values_mut());
     let mut basis = Mat::new();
     for _ in 0..POWER_STEPS {
         basis = orthonormal_basis(image.view());
-        image = product(covariance, basis.as_ref())?;
+        image = covariance_times(basis.as_ref())?;
     }
     let projected = product(basis.transpose(), image.view())?;
     let eigen =
@@ -44,4 +44,9 @@ pub fn leading_components(
     let rotation =
         Matrix::from_fn(width, count, |i, k| eigen.U()[(i, width - 1 - k)] / values[k].sqrt());
     Ok((values, product(image.view(), rotation.view())?))
+}
+
+/// The leading components of XX', whose loadings are the rows' scores.
+pub fn row_components(x: MatRef<'_, f64>, count: usize) -> Result<(Vec<f64>, Matrix<f64>)> {
+    leading_components(x.nrows(), count, |basis| product(x, product(x.transpose(), basis)?.view()))
 }

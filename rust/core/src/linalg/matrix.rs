@@ -6,7 +6,7 @@ use super::Real;
 
 /// A column-major matrix without padding, so that columns are slices and the buffer can pass to
 /// NumPy uncopied.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Matrix<T> {
     rows: usize,
     columns: usize,

@@ -46,3 +46,21 @@ pub fn sum<T: Real>(x: &[T]) -> T {
 pub fn scale<T: Real>(alpha: T, x: &mut [T]) {
     x.iter_mut().for_each(|x| *x *= alpha);
 }
+
+/// Scales to a sum of squares of `samples`, unless all is zero.
+pub fn normalise<T: Real>(column: &mut [T], samples: usize) {
+    let squares = dot(column, column).wide();
+    if squares > 0.0 {
+        scale(T::of((samples as f64 / squares).sqrt()), column);
+    }
+}
+
+/// Drops the trailing zeros, of which compressed columns have many.
+pub fn trimmed<T: Real>(column: &[T]) -> &[T] {
+    &column[..column.iter().rposition(|x| !x.is_zero()).map_or(0, |last| last + 1)]
+}
+
+/// The same numbers in another precision.
+pub fn narrow<T: Real>(column: &[f64]) -> Vec<T> {
+    column.iter().map(|&x| T::of(x)).collect()
+}

@@ -1,60 +1,70 @@
-//! The loop over draws, for packed calls and their knockoffs.
-
-use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
+//! The statistics of packed calls.
 
 use faer::MatRef;
-use rayon::prelude::*;
 
-use super::Statistics;
-use super::lasso_difference::{Reading, Rules};
+use super::dense::{Data, Method};
+use super::draws::Draws;
+use super::lasso_difference::LassoComparison;
 use super::outcome::Outcome;
+use super::source::Drawn;
+use super::statistic::{Comparison, Statistic};
 use crate::Result;
-use crate::genetics::{Calls, Packed, Sampler, Site};
+use crate::genetics::{Calls, Packed, Site, standardized};
 use crate::lasso::Response;
-use crate::linalg::Partition;
+use crate::linalg::{Matrix, Partition};
 use crate::random::Draw;
 
-/// The draws that share a pass of the filter take at most this many bytes, and are at most so many.
-const BATCH: (usize, usize) = (2_500_000_000, 64);
-
-/// What the calls are to explain.
-pub struct Trait<'a> {
-    /// The response.
+/// A checked problem whose candidates are calls. The other sites are left out of the fit.
+pub struct Genotypes<'a> {
+    /// The candidates.
+    pub sites: Vec<Site<'a>>,
+    /// What they are to explain.
     pub response: &'a Response,
-    /// Standardized.
+    /// Standardized covariates.
     pub covariates: MatRef<'a, f64>,
+    /// The groups of candidates.
+    pub partition: &'a Partition,
 }
 
-/// The Lasso statistic of the candidates, whose groups are `partition`. See [`super::statistics`].
-pub fn genotype_statistics(
-    sampler: Sampler<'_>,
-    explained: &Trait<'_>,
-    partition: &Partition,
-    reading: Reading,
-    seed: u64,
-    draws: Range<usize>,
-    done: &AtomicUsize,
-) -> Result<Statistics> {
-    let (calls, rows) = (sampler.calls, sampler.calls.rows);
-    let outcome = Outcome::new(explained.covariates, explained.response.clone(), rows);
-    let rules = Rules { outcome, partition, reading };
-    let originals: Vec<_> = sampler.candidates().into_iter().map(|j| Site::new(calls, j)).collect();
-    let contest = |(bytes, index): (Vec<u8>, usize)| {
-        let copies = (0..originals.len()).map(|j| Site::new(Calls { bytes: &bytes, ..calls }, j));
-        let sites = originals.iter().copied().chain(copies).collect();
-        let draw = Draw { seed, index: index as u32 };
-        let design = Packed { rows, dense: &rules.outcome.unpenalised, sites };
-        let contest = rules.contest(design, draw, &draw.swaps(partition.groups().len()));
-        done.fetch_add(1, Ordering::Relaxed);
-        contest
-    };
-    let most = (BATCH.0 / (originals.len() * calls.stride())).clamp(1, BATCH.1);
-    let (size, mut contests) = (draws.len().div_ceil(draws.len().div_ceil(most)), Vec::new());
-    for first in draws.clone().step_by(size) {
-        let batch = first..draws.end.min(first + size);
-        let knockoffs = sampler.draw(seed, batch.clone())?.into_par_iter().zip(batch);
-        contests.extend(knockoffs.with_max_len(1).map(contest).collect::<Result<Vec<_>>>()?);
+/// The Lasso reads calls without unpacking them.
+struct PackedLasso<'a>(LassoComparison<'a>, &'a [Site<'a>], usize);
+
+impl<'a> Statistic<Vec<Site<'a>>> for PackedLasso<'a> {
+    type Scratch = ();
+
+    fn scratch(&self) -> Result<()> {
+        Ok(())
     }
-    Ok(Statistics::of(&contests))
+
+    fn compare(&self, copies: &mut Vec<Site<'a>>, draw: Draw, (): &mut ()) -> Result<Comparison> {
+        let &Self(ref lasso, own, rows) = self;
+        let design =
+            Packed { rows, dense: &lasso.outcome.unpenalised, sites: [own, copies].concat() };
+        lasso.compare(design, draw, &draw.swaps(lasso.partition.groups().len()))
+    }
+}
+
+impl Genotypes<'_> {
+    /// Compares the candidates with knockoffs that are given for each draw.
+    pub fn compare_given(
+        &self,
+        knockoffs: &[Calls<'_>],
+        method: Method<'_>,
+        draws: &Draws<'_>,
+    ) -> Result<Vec<Comparison>> {
+        let Self { response, covariates, partition, .. } = *self;
+        let ((rows, fixed), first) = (covariates.shape(), draws.range.start);
+        if let Method::Lasso(kind) = method {
+            let outcome = Outcome::new(covariates, response.clone(), rows);
+            let lasso =
+                PackedLasso(LassoComparison { outcome, partition, kind }, &self.sites, rows);
+            return draws.compare(&Drawn { knockoffs, first, read: Site::all }, &lasso);
+        }
+        let own: Matrix<f64> = standardized(&self.sites, rows);
+        let x = faer::concat![[covariates, own.view()]];
+        let data =
+            Data { x: x.as_ref(), correlation: None, response, covariates: fixed, partition };
+        let read = |calls| standardized(&Site::all(calls), rows);
+        data.compare(&Drawn { knockoffs, first, read }, rows, method, draws)
+    }
 }

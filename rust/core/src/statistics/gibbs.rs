@@ -4,8 +4,8 @@
 //! knockoff. So W is valid whether or not the chain has mixed.
 
 use super::chain::{Chain, Visit};
-use super::draws::Contest;
 use super::residual::Residual;
+use super::statistic::Comparison;
 use crate::Result;
 use crate::linalg::Partition;
 use crate::random::Draw;
@@ -119,7 +119,7 @@ impl<R: Residual> Run<'_, R> {
 
 impl Model<'_> {
     /// `start` holds a coefficient for each column. A pair's sum goes to its larger member.
-    pub fn sample(&self, residual: impl Residual, start: &[f64], draw: Draw) -> Result<Contest> {
+    pub fn sample(&self, residual: impl Residual, start: &[f64], draw: Draw) -> Result<Comparison> {
         let mut chain =
             Chain::new(&self.lengths, residual, self.samples as f64, draw.statistic_stream());
         let candidates = self.overlaps.len();
@@ -154,7 +154,7 @@ impl Model<'_> {
             }
         }
         let log_odds = |j: usize| tally.sides[j][0].ln() - tally.sides[j][1].ln();
-        Ok(Contest {
+        Ok(Comparison {
             w: self.partition.groups().map(|group| group.map(log_odds).sum()).collect(),
             coef: tally.coef.iter().map(|sum| sum / tally.sweeps as f64).collect(),
             prior: run.surface.probabilities(),

@@ -1,17 +1,18 @@
 //! W from a Lasso on the standardized columns and their knockoffs.
 
+use std::cmp::Ordering;
+
 use faer::MatRef;
 use rand::seq::SliceRandom;
 
-use super::columns::trimmed;
-use super::draws::{Contest, Statistic};
 use super::outcome::Outcome;
+use super::statistic::{Comparison, Statistic};
 use crate::Result;
 use crate::lasso::{
     Columns, Design, Fit, Reordered, Response, SUBSTEPS, Scored, Walk, cross_validated_fit,
     entry_penalties, tuned_fit,
 };
-use crate::linalg::{Matrix, Partition};
+use crate::linalg::{Matrix, Partition, trimmed};
 use crate::random::Draw;
 
 /// Validity needs no accuracy, given the random swaps. Power stops improving well above this.
@@ -20,7 +21,7 @@ const FOLDS: usize = 5;
 
 /// How W is read from the Lasso.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reading {
+pub enum LassoStatistic {
     /// The group's sum of |b| - |b_knockoff|, at the penalty of least estimated risk.
     Tuned,
     /// The same, at the penalty of least cross-validated loss.
@@ -47,31 +48,36 @@ pub(super) fn swapped_order(
 }
 
 /// All of the statistic but its columns.
-pub(super) struct Rules<'a> {
+pub(super) struct LassoComparison<'a> {
     pub outcome: Outcome,
     pub partition: &'a Partition,
-    pub reading: Reading,
+    pub kind: LassoStatistic,
 }
 
-impl Rules<'_> {
+impl LassoComparison<'_> {
     /// `design` starts with the unpenalised columns, and ends with the candidates and knockoffs.
-    pub fn contest(&self, design: impl Design<f32>, draw: Draw, swaps: &[bool]) -> Result<Contest> {
+    pub fn compare(
+        &self,
+        design: impl Design<f32>,
+        draw: Draw,
+        swaps: &[bool],
+    ) -> Result<Comparison> {
         let Self { outcome, partition, .. } = self;
         let (weights, terms) = (outcome.weights(design.columns()), outcome.response.terms());
         let order = &swapped_order(weights.len(), terms, partition, swaps);
-        let parts = match self.reading {
-            Reading::CrossValidated => self.folds(&design, draw),
+        let parts = match self.kind {
+            LassoStatistic::CrossValidated => self.folds(&design, draw),
             _ => Vec::new(),
         };
         let loss = Reordered { smooth: outcome.response.loss(design, outcome.samples), order };
         let mut entries = Vec::new();
-        let fit = match self.reading {
-            Reading::Tuned => {
+        let fit = match self.kind {
+            LassoStatistic::Tuned => {
                 let (risk, freedom) =
                     (|s: &Path<'_>, df| s.smooth().smooth.risk(df), outcome.freedom());
                 tuned_fit(loss, risk, weights, freedom, TOLERANCE)?
             }
-            Reading::CrossValidated => {
+            LassoStatistic::CrossValidated => {
                 let folds = parts.iter().map(|pair| {
                     <(_, _)>::from(pair.each_ref().map(|(x, response)| Reordered {
                         smooth: response.loss(Columns::of(x), x.rows()),
@@ -80,25 +86,32 @@ impl Rules<'_> {
                 });
                 cross_validated_fit(loss, folds.collect(), &weights, TOLERANCE)?
             }
-            Reading::Entry => self.entries(loss, &weights, &mut entries)?,
+            LassoStatistic::Entry => self.entries(loss, &weights, &mut entries)?,
         };
 
         let pairs = terms * partition.columns();
         let (own, copies) = order[order.len() - 2 * pairs..].split_at(pairs);
         let lead = |group: std::ops::Range<usize>| {
             let sides = [own, copies].map(|side| &side[group.start * terms..group.end * terms]);
-            if self.reading != Reading::Entry {
+            if self.kind != LassoStatistic::Entry {
                 let [a, b] = sides.map(|side| side.iter().map(|&m| fit.coef[m].abs()).sum::<f64>());
                 return a - b;
             }
             let [a, b] = sides.map(|side| side.iter().fold(0.0, |most, &m| entries[m].max(most)));
-            a * f64::from(a > b) - b * f64::from(b > a)
+            match a.total_cmp(&b) {
+                Ordering::Greater => a,
+                Ordering::Equal => 0.0,
+                Ordering::Less => -b,
+            }
         };
         // An effect on several classes has no one direction.
-        let coef =
-            own.iter().step_by(terms).map(|&m| f64::from(terms == 1) * fit.coef[m]).collect();
+        let coef = own
+            .iter()
+            .step_by(terms)
+            .map(|&m| if terms == 1 { fit.coef[m] } else { 0.0 })
+            .collect();
         let w = partition.groups().map(lead).collect();
-        Ok(Contest { w, coef, prior: Vec::new(), converged: fit.converged })
+        Ok(Comparison { w, coef, prior: Vec::new(), converged: fit.converged })
     }
 
     /// For each fold, its training samples and the others.
@@ -142,7 +155,7 @@ type Path<'a> = crate::lasso::Solver<f32, Loss<'a>>;
 
 /// The part of the Lasso on dense columns that no draw changes.
 pub(super) struct LassoDifference<'a> {
-    rules: Rules<'a>,
+    lasso: LassoComparison<'a>,
     /// The other non-candidates, then the candidates.
     columns: Vec<Vec<f32>>,
 }
@@ -155,32 +168,33 @@ impl<'a> LassoDifference<'a> {
         covariates: usize,
         samples: usize,
         partition: &'a Partition,
-        reading: Reading,
+        kind: LassoStatistic,
     ) -> Self {
         let (fixed, others) = x.split_at_col(covariates);
         let columns = others
             .col_iter()
             .map(|column| trimmed(&column.iter().map(|&x| x as f32).collect::<Vec<_>>()).to_vec());
-        let rules = Rules { outcome: Outcome::new(fixed, response, samples), partition, reading };
-        Self { rules, columns: columns.collect() }
+        let lasso =
+            LassoComparison { outcome: Outcome::new(fixed, response, samples), partition, kind };
+        Self { lasso, columns: columns.collect() }
     }
 
-    fn fit(&self, knockoffs: &Matrix<f32>, draw: Draw, swaps: &[bool]) -> Result<Contest> {
-        let own = self.rules.outcome.unpenalised.iter().chain(&self.columns).map(Vec::as_slice);
+    fn fit(&self, knockoffs: &Matrix<f32>, draw: Draw, swaps: &[bool]) -> Result<Comparison> {
+        let own = self.lasso.outcome.unpenalised.iter().chain(&self.columns).map(Vec::as_slice);
         let copies = (0..knockoffs.columns()).map(|j| trimmed(knockoffs.column(j)));
-        self.rules.contest(Columns::new(knockoffs.rows(), own.chain(copies).collect()), draw, swaps)
+        self.lasso.compare(Columns::new(knockoffs.rows(), own.chain(copies).collect()), draw, swaps)
     }
 }
 
-impl Statistic for LassoDifference<'_> {
+impl Statistic<Matrix<f32>> for LassoDifference<'_> {
     type Scratch = ();
 
     fn scratch(&self) -> Result<()> {
         Ok(())
     }
 
-    fn contest(&self, knockoffs: &mut Matrix<f32>, draw: Draw, (): &mut ()) -> Result<Contest> {
-        self.fit(knockoffs, draw, &draw.swaps(self.rules.partition.groups().len()))
+    fn compare(&self, knockoffs: &mut Matrix<f32>, draw: Draw, (): &mut ()) -> Result<Comparison> {
+        self.fit(knockoffs, draw, &draw.swaps(self.lasso.partition.groups().len()))
     }
 }
 
@@ -192,7 +206,7 @@ mod tests {
 
     /// W before and after groups 0 and 2 trade places with their knockoffs. The coins of the two
     /// runs differ on `flipped`.
-    fn before_and_after(family: Family, reading: Reading, flipped: [bool; 4]) -> [Vec<f64>; 2] {
+    fn before_and_after(family: Family, kind: LassoStatistic, flipped: [bool; 4]) -> [Vec<f64>; 2] {
         let (x, eta) = regression(300, 14, 21);
         let code = |(i, &eta): (usize, &f64)| match family {
             Family::Gaussian => eta,
@@ -207,7 +221,7 @@ mod tests {
             let all = Matrix::from_fn(300, 14, |i, j| x[(i, order[j])]);
             let (own, copies) = all.view().split_at_col(8);
             let response = Response::new(family, &y, &eta);
-            let statistic = LassoDifference::new(own, response, 1, 300, &partition, reading);
+            let statistic = LassoDifference::new(own, response, 1, 300, &partition, kind);
             statistic.fit(&Matrix::copy_of(copies), Draw { seed: 1, index: 0 }, &swaps).unwrap().w
         };
         let before = run(std::array::from_fn(|j| j), [false; 4]);
@@ -219,11 +233,13 @@ mod tests {
         use Family::*;
         let signs = [-1.0, 1.0, -1.0, 1.0];
         for family in [Gaussian, Binomial, Poisson, Multinomial, Cox] {
-            for reading in [Reading::Tuned, Reading::CrossValidated, Reading::Entry] {
-                let [before, after] = before_and_after(family, reading, [true, false, true, false]);
+            for kind in
+                [LassoStatistic::Tuned, LassoStatistic::CrossValidated, LassoStatistic::Entry]
+            {
+                let [before, after] = before_and_after(family, kind, [true, false, true, false]);
                 assert!(before[1].abs() > 0.05 && before[2].abs() > 0.05, "{family:?} {before:?}");
                 (0..4).for_each(|g| assert_eq!(after[g], signs[g] * before[g]));
-                let [_, after] = before_and_after(family, reading, [false; 4]);
+                let [_, after] = before_and_after(family, kind, [false; 4]);
                 (0..4).for_each(|g| assert!((after[g] - signs[g] * before[g]).abs() < 5e-3));
             }
         }

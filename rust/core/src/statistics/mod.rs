@@ -1,17 +1,21 @@
 //! Statistics: from one draw of knockoffs to one row of W.
 
 mod chain;
-mod columns;
+mod dense;
 mod draws;
 mod genotypes;
 mod gibbs;
 mod lasso_difference;
 mod outcome;
 mod residual;
+mod source;
 mod spike_slab;
 mod stability;
+mod statistic;
 
-pub use draws::{Data, Method, Statistics, statistics};
-pub use genotypes::{Trait, genotype_statistics};
-pub use lasso_difference::Reading;
+pub use dense::{Data, Method};
+pub use draws::Draws;
+pub use genotypes::Genotypes;
+pub use lasso_difference::LassoStatistic;
 pub use stability::{Halves, stability_counts};
+pub use statistic::Comparison;

@@ -2,8 +2,8 @@
 
 use faer::MatRef;
 
-use super::columns::{narrow, orthogonal_basis, remainder};
 use crate::lasso::{Family, Response};
+use crate::linalg::{narrow, orthogonal_basis, remainder};
 
 pub(super) struct Outcome {
     pub unpenalised: Vec<Vec<f32>>,

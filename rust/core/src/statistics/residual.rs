@@ -3,9 +3,8 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, Par};
 
-use super::columns::trimmed;
 use crate::Result;
-use crate::linalg::{Matrix, axpy, column_tiles, dot, for_each_tile};
+use crate::linalg::{Matrix, axpy, column_tiles, dot, for_each_tile, trimmed};
 
 const PANEL: usize = 128;
 

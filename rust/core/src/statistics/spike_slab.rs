@@ -3,16 +3,17 @@
 
 use faer::MatRef;
 
-use super::columns::{narrow, orthogonal_basis, project_out, remainder, trimmed};
-use super::draws::{Contest, Statistic};
 use super::gibbs::Model;
 use super::lasso_difference::{TOLERANCE, swapped_order};
 use super::residual::{Rows, Slopes, cross_product};
+use super::statistic::{Comparison, Statistic};
 use crate::Result;
 use crate::lasso::{
     Columns, Empirical, Gram, Reordered, Smooth, Solver, Squared, squared_risk, tuned_fit,
 };
-use crate::linalg::{Matrix, Partition, dot, mirror_lower};
+use crate::linalg::{
+    Matrix, Partition, dot, mirror_lower, narrow, orthogonal_basis, project_out, remainder, trimmed,
+};
 use crate::random::Draw;
 use crate::side_information::Basis;
 
@@ -53,7 +54,7 @@ impl<'a> SpikeSlab<'a> {
     }
 }
 
-impl Statistic for SpikeSlab<'_> {
+impl Statistic<Matrix<f32>> for SpikeSlab<'_> {
     /// The Gram matrix of the columns and the knockoffs, if one is worth having.
     type Scratch = Option<Matrix<f32>>;
 
@@ -73,12 +74,12 @@ impl Statistic for SpikeSlab<'_> {
         Ok(Some(gram))
     }
 
-    fn contest(
+    fn compare(
         &self,
         knockoffs: &mut Matrix<f32>,
         draw: Draw,
         gram: &mut Self::Scratch,
-    ) -> Result<Contest> {
+    ) -> Result<Comparison> {
         let (own, candidates) = (self.columns.columns(), knockoffs.columns());
         for j in 0..candidates {
             project_out(knockoffs.column_mut(j), &self.covariates, self.samples);
@@ -154,8 +155,8 @@ mod tests {
         let mut sums = [(0.0, 0.0); 4];
         for index in 0..RUNS {
             let mut knockoffs = Matrix::copy_of(all.view().subcols(8, 6));
-            let contest = statistic.contest(&mut knockoffs, Draw { seed: 3, index }, &mut gram);
-            for (sum, w) in sums.iter_mut().zip(contest.unwrap().w) {
+            let found = statistic.compare(&mut knockoffs, Draw { seed: 3, index }, &mut gram);
+            for (sum, w) in sums.iter_mut().zip(found.unwrap().w) {
                 *sum = (sum.0 + w / f64::from(RUNS), sum.1 + w * w / f64::from(RUNS));
             }
         }

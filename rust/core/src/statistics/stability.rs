@@ -1,16 +1,17 @@
 //! Stability selection's subsamples (Meinshausen and Buhlmann; Shah and Samworth).
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::Data;
-use super::columns::{narrow, standardize_column};
+use super::dense::Data;
+use super::draws::Draws;
 use super::outcome::Outcome;
+use super::source::standardize_column;
 use crate::Result;
 use crate::lasso::{Columns, Family, Gram, entry_penalties};
-use crate::linalg::{Matrix, Real, dot, gram};
+use crate::linalg::{Matrix, Real, dot, gram, narrow};
 use crate::random::Draw;
 
 /// What is done on each half of the rows.
@@ -18,8 +19,6 @@ use crate::random::Draw;
 pub struct Halves<'a> {
     /// Each candidate's multiple of the penalty.
     pub weights: &'a [f64],
-    /// How many there are.
-    pub count: usize,
     /// Whether each is followed by its complement.
     pub paired: bool,
     /// The groups that each picks: the first to enter the Lasso's path.
@@ -30,8 +29,7 @@ pub struct Halves<'a> {
 pub fn stability_counts(
     data: &Data<'_>,
     halves: Halves<'_>,
-    seed: u64,
-    done: &AtomicUsize,
+    Draws { seed, range, done }: Draws<'_>,
 ) -> Result<Vec<usize>> {
     let (rows, x) = (data.x.nrows(), Matrix::<f32>::copy_of(data.x));
     let pick = |index: usize| {
@@ -44,8 +42,7 @@ pub fn stability_counts(
         done.fetch_add(1, Ordering::Relaxed);
         picked
     };
-    let picked: Result<Vec<_>> =
-        (0..halves.count).into_par_iter().with_max_len(1).map(pick).collect();
+    let picked: Result<Vec<_>> = range.into_par_iter().with_max_len(1).map(pick).collect();
     let mut counts = vec![0; data.partition.groups().len()];
     picked?.into_iter().flatten().for_each(|group| counts[group] += 1);
     Ok(counts)

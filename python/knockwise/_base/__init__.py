@@ -1,0 +1,1 @@
+"""Arguments, types, threads, seeds, progress, memory and small numerical tools."""

@@ -1,0 +1,42 @@
+"""Threads, seeds and the version."""
+
+import os
+from functools import cache
+
+import numpy as np
+
+from .arguments import whole_number
+from .types import Rng
+
+MAX_THREADS = 1024
+
+
+def thread_count(threads: int | None) -> int:
+    """Returns the threads to use: by default all usable cores, or as the environment says."""
+    if threads is not None:
+        return whole_number("threads", threads, most=MAX_THREADS)
+    cores = os.process_cpu_count() or 1
+    limits = (os.environ.get(name, "") for name in ("RAYON_NUM_THREADS", "OMP_NUM_THREADS"))
+    return min([cores] + [int(limit) for limit in limits if limit.isdecimal() and int(limit) > 0])
+
+
+def seed_of(rng: Rng) -> int:
+    """The integer that repeats a run."""
+    if isinstance(rng, int | np.integer):
+        return whole_number("rng", rng, least=0)
+    try:
+        return int(np.random.default_rng(rng).integers(2**53))
+    except TypeError:
+        raise ValueError(f"rng must be an int, a Generator or None, not {rng!r}") from None
+
+
+def stream_key(seed: int) -> int:
+    """The core's key. Its generator isn't NumPy's, so a seed that also made X does no harm."""
+    return int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
+
+
+@cache
+def version() -> str:
+    from importlib import metadata
+
+    return metadata.version("knockwise")

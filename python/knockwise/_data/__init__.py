@@ -1,0 +1,1 @@
+"""The checked problem: columns, response, covariates, groups, repairs and covariance."""

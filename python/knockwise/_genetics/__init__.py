@@ -1,1 +1,0 @@
-"""Hidden Markov knockoffs, and the association studies that are built on them."""

@@ -1,0 +1,113 @@
+"""Which SNPs are analysed, and in which groups."""
+
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .. import _core
+from .._base.arguments import listing
+from .._base.calls import Calls, stretches
+from .._base.types import Mask, Positions
+from .._io.plink import chromosome_name
+from ..knockoffs._haplotypes import HaplotypeModel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: The individuals on whom r^2 is measured.
+_CLUSTERED = 5000
+
+
+def in_region(snps: pd.DataFrame, region: object) -> Mask:
+    found = re.fullmatch(r"([^:\s]+)(?::(\d+)-(\d+))?", re.sub(r"[,_\s]", "", str(region)))
+    if found is None:
+        raise ValueError(f"region must be like '7' or '7:80000000-95000000', not {region!r}")
+    inside = snps.chromosome == chromosome_name(found[1])
+    if found[2]:
+        inside &= snps.position.between(int(found[2]), int(found[3]))
+    if not inside.any():
+        ends = snps.groupby("chromosome", sort=False).position.agg(["min", "max"])
+        spans = listing(f"{name}:{first}-{last}" for name, first, last in ends.itertuples())
+        raise ValueError(f"the region {region} holds no SNPs; they lie in {spans}")
+    return inside.to_numpy()
+
+
+def usable(
+    snps: pd.DataFrame, calls: Calls, maf: float, max_missing: float, asked: Mask
+) -> tuple[Mask, str]:
+    """The SNPs that pass the filters, and a note. Those `asked` for may be on any chromosome."""
+    called, mean, scale = _core.site_moments(calls)
+    numbers = [int(name) for name in set(snps.chromosome) if name.isdecimal()]
+    # PLINK's numbers for human X, Y, XY and MT are autosomes in species with more chromosomes.
+    other = ["0", "X", "Y", "XY", "M", "MT"]
+    if max(numbers, default=0) <= 26:
+        other += ["23", "24", "25", "26"]
+    faults = {
+        "not on an autosome": snps.chromosome.isin(other).to_numpy() & ~asked,
+        f"with over {max_missing:.3g} of calls missing": calls.rows - called
+        > max_missing * calls.rows,
+        f"constant or with a minor allele frequency under {maf:.3g}": (scale == 0)
+        | (1 - np.abs(mean - 1) < 2 * maf),
+    }
+    kept, counts = np.ones(len(snps), bool), []
+    for reason, faulty in faults.items():
+        counts.append(f"{np.sum(kept & faulty):,} {reason}")
+        kept &= ~faulty
+    note = (
+        f"Of {len(snps):,} SNPs, {kept.sum():,} passed the filters. Dropped: {'; '.join(counts)}."
+    )
+    if not kept.any():
+        raise ValueError(f"no SNP is left. {note}")
+    return kept, note
+
+
+def of_model(
+    snps: pd.DataFrame, model: HaplotypeModel, passed: Mask
+) -> tuple[Mask, HaplotypeModel]:
+    """The SNPs of a model from an earlier study, and that model for the alleles that we count."""
+    if model.names is None or model.alleles is None:
+        raise ValueError(
+            "model must come from an earlier gwas, so that it knows its SNPs and alleles"
+        )
+    kept = snps.snp.isin(model.names).to_numpy()
+    # Of SNPs that share a name, the filters may have dropped some.
+    kept = (
+        kept & (passed | ~snps.snp.isin(snps.snp[passed]).to_numpy())
+        if kept.sum() > len(model.names)
+        else kept
+    )
+    if snps.snp[kept].tolist() != model.names:
+        absent = listing(sorted(set(model.names) - set(snps.snp))) or "their order"
+        raise ValueError(f"the genotypes lack the model's SNPs: {absent}")
+    same, flipped = (snps[side][kept].to_numpy() == model.alleles for side in ("counted", "other"))
+    if not (same | flipped).all():
+        raise ValueError(
+            f"the model has other alleles at {listing(snps.snp[kept][~(same | flipped)])}"
+        )
+    theta = np.where(same[:, None], model.theta, 1 - model.theta)
+    return kept, HaplotypeModel(
+        model.r,
+        model.alpha,
+        theta,
+        ploidy=2,
+        names=model.names,
+        alleles=list(snps.counted[kept]),
+        estimated=True,
+    )
+
+
+class Clusters:
+    """Each chromosome's tree of adjacent merges."""
+
+    def __init__(self, calls: Calls, chromosomes: pd.Series[str], threads: int) -> None:
+        calls, self._parts = calls.thinned(_CLUSTERED), stretches(chromosomes.to_numpy())
+        self._orders = [_core.merge_order(calls.sites(part), threads) for part in self._parts]
+
+    def at(self, resolution: float) -> Positions:
+        """Each SNP's group, where a chromosome of p SNPs has round(resolution p), or one."""
+        starts = np.zeros(self._parts[-1].stop, int)
+        for part, order in zip(self._parts, self._orders, strict=True):
+            count = max(1, round(resolution * (len(order) + 1)))
+            starts[part][[0, *order[len(order) + 1 - count :]]] = 1
+        return np.asarray(np.cumsum(starts) - 1)

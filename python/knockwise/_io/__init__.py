@@ -1,0 +1,1 @@
+"""Files: reading tables, genotypes and summary statistics as they are, and writing safely."""

@@ -1,0 +1,1 @@
+"""The Lasso: its path, its theory, intervals and stability selection."""

@@ -1,0 +1,1 @@
+"""Words, tables, figures and pages, which know no result class."""

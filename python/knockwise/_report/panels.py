@@ -1,0 +1,148 @@
+"""The panels that the results' figures are made of."""
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._base.types import Floats, Mask, Positions
+from .._data.side_info import Variable
+from .figures import COLOURS, new_figure, plain
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+#: The features that a figure names.
+NAMED = 30
+_SELECTED, _OTHER = COLOURS[1], "#8794a3"
+_MOST_VARIABLES = 3
+#: More points than this are drawn as an image inside a PDF or an SVG.
+_MOST_MARKS = 3000
+
+
+def height_for(count: int) -> float:
+    """Returns the height in inches of a panel that names up to this many features."""
+    return max(2.8, 1.2 + 0.17 * min(count, NAMED))
+
+
+def _colours(selected: Mask) -> list[str]:
+    return [_SELECTED if chosen else _OTHER for chosen in selected]
+
+
+def _name_rows(axes: Axes, names: Sequence[Hashable], shown: Positions, title: str) -> None:
+    axes.set_yticks(range(len(shown)), [plain(names[j], 32) for j in shown], fontsize=8)
+    axes.set_ylim(max(len(shown), 1) - 0.3, -0.7)
+    part = f", first {len(shown)} of {len(names):,}" if len(shown) < len(names) else ""
+    axes.set_title(title + part, loc="left", fontsize=10)
+
+
+def frequencies(
+    axes: Axes,
+    names: Sequence[Hashable],
+    order: Positions,
+    frequency: Floats,
+    selected: Mask,
+    threshold: float | None,
+    unit: str,
+) -> None:
+    shown = order[:NAMED]
+    axes.barh(range(len(shown)), frequency[shown], color=_colours(selected[shown]))
+    _name_rows(axes, names, shown, f"{selected.sum():,} selected (orange)")
+    axes.set(xlim=(0, 1.02), xlabel=f"Share of {unit} that picked it")
+    if threshold is not None:
+        axes.axvline(threshold, color="black", linestyle=":", linewidth=1)
+
+
+def _points(axes: Axes, x: Floats, y: Floats, selected: Mask) -> None:
+    size, many = (22 if len(x) < 200 else 7), len(x) > _MOST_MARKS
+    for among, colour, own in (~selected, _OTHER, size), (selected, _SELECTED, max(size, 14)):
+        axes.scatter(x[among], y[among], own, colour, linewidths=0, rasterized=many)
+
+
+def statistics(axes: Axes, w: Floats, picked: Mask, title: str) -> None:
+    """Draws W, with the threshold where one parts the picked from the others."""
+    # A few strong effects would otherwise flatten the rest.
+    if (typical := np.abs(w[~picked]).max(initial=0)) and np.abs(w).max() > 12 * typical:
+        axes.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(typical)))
+    _points(axes, np.arange(len(w), dtype=float), w, picked)
+    axes.axhline(0, color="0.8", linewidth=0.8, zorder=0)
+    if picked.any() and (cut := w[picked].min()) >= w[~picked].max(initial=0):
+        for level in cut, -cut:
+            axes.axhline(level, color="black", linestyle=":", linewidth=1)
+        title += f", threshold {cut:.3g}"
+    axes.set(xlabel="Position", ylabel="W")
+    axes.locator_params("x", integer=True)
+    axes.set_title(title, loc="left", fontsize=10)
+
+
+def side_effects(variables: list[Variable], effect: Floats, selected: Mask, label: str) -> Figure:
+    """A panel for each of the first few variables."""
+    shown = variables[:_MOST_VARIABLES]
+    figure = new_figure(2 + 2.6 * len(shown), 3.2)
+    panels = figure.subplots(1, len(shown), sharey=True, squeeze=False)[0]
+    for number, (axes, variable) in enumerate(zip(panels, shown, strict=True), 1):
+        x = variable.values
+        name = f"Side information {number}" if variable.name is None else plain(variable.name)
+        if variable.categorical:
+            x = x + np.random.default_rng(0).uniform(-0.2, 0.2, len(x))
+            if len(variable.levels) <= NAMED:
+                labels = [plain(level, 16) for level in variable.levels]
+                axes.set_xticks(range(len(labels)), labels, rotation=45, ha="right", fontsize=8)
+        elif not np.isfinite(x[~np.isnan(x)]).all() or variable.is_averaged:
+            x, name = variable.ranks(), f"{name} (rank)"
+        _points(axes, x, effect, selected)
+        axes.set_xlabel(name)
+    panels[0].set_ylabel(label)
+    return figure
+
+
+def knockoff_likeness(correlation: Floats) -> Figure:
+    figure = new_figure(6, 2.6)
+    axes = figure.subplots()
+    axes.hist(correlation.clip(-1, 1), np.linspace(-0.2, 1, 49).tolist(), color=COLOURS[0])
+    axes.set(xlabel="Correlation of a column with its knockoff", ylabel="Columns")
+    axes.locator_params("y", integer=True)
+    return figure
+
+
+def forest(
+    names: Sequence[Hashable], shown: Positions, coef: Floats, ends: Floats, label: str
+) -> Figure:
+    figure = new_figure(6.5, max(2.8, 1.2 + 0.17 * len(shown)))
+    axes, rows = figure.subplots(), np.arange(len(shown))
+    finite = np.append(ends[shown][np.isfinite(ends[shown])], coef[shown])
+    reach = 2 * np.abs(finite).max(initial=0)
+    lower, upper = ends[shown].clip(-reach, reach).T
+    colours = _colours((lower > 0) | (upper < 0))
+    axes.hlines(rows, lower, upper, colours)
+    axes.scatter(coef[shown], rows, 16, colours or None)
+    axes.axvline(0, color="black", linestyle=":", linewidth=1)
+    axes.set_xlabel(label)
+    _name_rows(axes, names, shown, "By p-value")
+    return figure
+
+
+def curves(penalties: Floats, panels: dict[str, Floats], best: float | None) -> Figure:
+    """Draws values against the penalty. Each column of a panel's values is a line."""
+    columns = min(3, len(panels))
+    rows = -(-len(panels) // columns)
+    figure, order = new_figure(max(6, 3.1 * columns), 1 + 2.3 * rows), np.argsort(penalties)
+    for number, (label, values) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(rows, columns, number)
+        axes.set_prop_cycle(color=COLOURS)
+        axes.semilogx(penalties[order], values[order], "." if len(order) == 1 else "-")
+        axes.set(xlabel="Penalty", ylabel=label)
+        axes.tick_params("x", which="minor", labelbottom=False)
+        if best is not None:
+            axes.axvline(best, color="black", linestyle=":", linewidth=1)
+    return figure
+
+
+def quantiles(pvalues: Floats) -> Figure:
+    figure = new_figure(4.5, 3.5)
+    axes, expected = figure.subplots(), -np.log10((np.arange(len(pvalues)) + 0.5) / len(pvalues))
+    axes.scatter(expected, -np.log10(np.sort(pvalues).clip(1e-300)), 10, COLOURS[0])
+    axes.axline((0, 0), slope=1, color="black", linestyle=":", linewidth=1)
+    axes.set(xlabel="Expected -log10 p of nulls", ylabel="Observed -log10 p")
+    return figure

@@ -1,0 +1,1 @@
+"""Rules: from W to a selection and its guarantee."""

@@ -1,0 +1,1 @@
+"""The one flow, its result, and the scikit-learn selector."""

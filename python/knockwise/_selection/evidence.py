@@ -1,0 +1,92 @@
+"""From a problem, a law and a statistic to all that a rule and a result need."""
+
+from collections.abc import Hashable
+from copy import replace
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._base.cluster import Draws
+from .._base.progress import unreported
+from .._base.types import Floats, Mask, Positions
+from .._data.repairs import Rows
+from .._data.side_info import Variable
+from .._report.guarantee import Assumptions
+from .._rules.sign_models import reordered
+from .._statistics.compiled import Compiled
+from .._statistics.draws import Statistic, compare
+from ..knockoffs._protocol import Law
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a run found before any rule was applied."""
+
+    #: Draws by groups: the statistics, and their signs in the order that the rules follow.
+    W: Floats
+    ranked: Floats
+    #: For each group, if there was side information.
+    prior: Floats | None
+    #: For each tested group.
+    side: list[Variable]
+    #: For each feature.
+    names: list[Hashable]
+    positions: Positions
+    group: Positions
+    testable: Mask
+    signs: Floats
+    #: The user's label for each group, if groups were given.
+    labels: list[Hashable] | None
+    rows: int
+    family: str
+    #: The response in words, and what an effect's sign means.
+    response: str
+    direction: str
+    assumptions: Assumptions
+    seed: int
+    notes: list[str]
+    call: str
+
+
+def gather(
+    problem: Rows, law: Law, statistic: Statistic, draws: Draws, seed: int, call: str
+) -> Evidence:
+    """Returns the evidence of these draws."""
+    predictors, response = problem.predictors, problem.response
+    W, coef, learnt, converged = compare(problem, law, statistic, draws)
+    if not coef.size:  # W holds no directions, so they come from a few draws of the Lasso.
+        few = replace(draws, stop=min(draws.stop, 3), report=unreported)
+        coef = compare(problem, law, Compiled("lasso", problem), few).coef
+
+    # Side information enters the statistic's prior, or else the order of the filter.
+    ranked, prior, tested = W, np.zeros(predictors.count), predictors.tested
+    if learnt.size:
+        prior[predictors.run_groups] = learnt.mean(axis=0)[np.cumsum(predictors.sizes) - 1]
+    elif problem.side:
+        ranked = np.zeros_like(W)
+        ranked[:, tested], prior[tested] = reordered(W[:, tested], problem.side)
+
+    assumptions = law._assumptions(statistic.sufficient and response.family == "gaussian")
+    notes = [*problem.notes, *assumptions.notes, *statistic.notes]
+    if early := np.sum(~converged):
+        notes.append(f"The Lasso stopped early in {early} draws. That costs power at most.")
+    return Evidence(
+        W=W,
+        ranked=ranked,
+        prior=prior if problem.informed else None,
+        side=problem.side,
+        names=predictors.features.x.names,
+        positions=predictors.features.positions,
+        group=predictors.group,
+        testable=predictors.testable,
+        signs=predictors.signs(coef.mean(axis=0)),
+        labels=predictors.labels,
+        rows=len(response.values),
+        family=response.family,
+        response=response.description,
+        direction=response.direction,
+        assumptions=assumptions,
+        seed=seed,
+        notes=notes,
+        call=call,
+    )

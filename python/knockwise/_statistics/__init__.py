@@ -1,0 +1,1 @@
+"""Statistics: from each draw of knockoffs to a row of W."""
