@@ -8,6 +8,7 @@ from ._base.cluster import Draws
 from ._base.types import Floats, Positions
 from ._data.design import Design
 from ._data.moments import Moments
+from ._data.predictors import Table
 from ._data.response import Response
 from ._statistics.basis import Basis
 from .knockoffs._construction import Construction
@@ -19,6 +20,7 @@ __all__ = [
     "Sampler",
     "call_components",
     "cholesky",
+    "confirm",
     "construct",
     "correlation",
     "dependent_columns",
@@ -32,6 +34,7 @@ __all__ = [
     "lasso_batch",
     "lasso_fit",
     "lasso_path",
+    "least_v",
     "leave_out",
     "log_likelihood",
     "merge_order",
@@ -48,7 +51,6 @@ __all__ = [
     "strong_pairs",
     "swaps",
     "unpack_calls",
-    "v_knockoffs",
 ]
 
 class NotPositiveDefinite(ValueError): ...
@@ -92,7 +94,10 @@ def stability_counts(
 ) -> list[int]: ...
 def knockoff_plus(w: Floats, numerator: int, denominator: int) -> list[int]: ...
 def e_value_stop(w: Floats, numerator: int, denominator: int) -> tuple[list[int], int]: ...
-def v_knockoffs(w: Floats, v: int) -> list[int]: ...
+def least_v(w: Floats) -> Floats: ...
+def confirm(
+    table: Table, response: Response, start: list[int], groups: list[list[int]], threads: int
+) -> tuple[list[float], list[bool]]: ...
 def sign_model(w: Floats, basis: Basis, side: int | None) -> tuple[Positions, Floats]: ...
 def examine(w: Floats, share: float, promise: Callable[[Floats], Floats]) -> Positions: ...
 def cholesky(matrix: Floats, threads: int) -> Floats: ...

@@ -164,8 +164,7 @@ def plan(
             return Plan(
                 1, 1, Fraction(bisect_left(sizes, True, key=lambda v: _tail(v, k) > alpha)), k
             )
-        # A non-increasing law of V gives P(V >= k) <= E[V] / (2k - 1), and is plausible up to k/2.
-        target = min((2 * order - 1) * alpha, Fraction(order, 2))
+        target = pfer_for(alpha, order)
         goal = f"fwer={float(alpha):g}" + (f" with k={k}" if k > 1 else "")
     if target < 1 and alike:
         raise ValueError(
@@ -176,6 +175,14 @@ def plan(
     v = max(_ONE, target / max(_monotone_gamma(draws, count), _ONE))
     v = Fraction(math.floor(v * draws), draws)
     return Plan(draws, count, v, None if fwer is None else k, alike)
+
+
+def pfer_for(fwer: float | Fraction, k: int) -> Fraction:
+    """Returns the PFER that a k-FWER is reached by.
+
+    A non-increasing law of V gives P(V >= k) <= E[V] / (2k - 1), and is plausible up to k/2.
+    """
+    return min((2 * k - 1) * Fraction(fwer), Fraction(k, 2))
 
 
 def _draws_and_count(

@@ -74,3 +74,9 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     texts = [str(item) for item in items]
     more = f" and {len(texts) - most} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + more
+
+
+def optional_flag(name: str, value: Any) -> bool | None:
+    if value is not None and not isinstance(value, bool | np.bool):
+        raise ValueError(f"{name} must be True, False or None, not {value!r}")
+    return value if value is None else bool(value)

@@ -50,7 +50,15 @@ error_rates = together(
     click.option("--draws", type=int, help="Knockoff draws; 1 gives plain knockoffs."),
     click.option("--threshold", type=float, help="The share of draws that must pick a feature."),
     click.option(
-        "--aggregate", type=click.Choice(AGGREGATES), default="e_values", help="For --fdr."
+        "--aggregate",
+        type=click.Choice(AGGREGATES),
+        default="step_up",
+        help="The rule for --fdr. That of e_values is proven, and finds less.",
+    ),
+    click.option(
+        "--confirm/--no-confirm",
+        default=None,
+        help="Keep only what a flexible fit of y needs too. By default unless knockoffs are exact.",
     ),
 )
 knockoffs = together(

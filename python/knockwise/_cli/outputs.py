@@ -96,5 +96,8 @@ def _command() -> str:
             value = context.params[name]
             for each in value if isinstance(value, tuple) else [value]:
                 flag = parameter.opts[:1] if isinstance(parameter, click.Option) else []
-                words += flag if each is True else [*flag, str(each)]
+                if isinstance(each, bool):
+                    words += flag if each else parameter.secondary_opts
+                else:
+                    words += [*flag, str(each)]
     return shlex.join(words)

@@ -12,6 +12,7 @@ from .._base.arguments import listing
 from .._data.repairs import usable_rows
 from .._data.response import FAMILIES
 from .._lasso.stability import stability_selection
+from .._simulation.shapes import SHAPES
 from .._simulation.simulate import simulate
 from . import options, outputs
 from .options import NEW_FILE, read_data, select_options
@@ -51,6 +52,12 @@ _DESIGNS: dict[str, type[designs.Design]] = {
 )
 @click.option("--signs", type=click.Choice(["random", "positive"]), default="random")
 @click.option("--family", type=click.Choice(FAMILIES[1:]), multiple=True, help="Repeatable.")
+@click.option(
+    "--shape",
+    type=click.Choice(SHAPES),
+    multiple=True,
+    help="How the signals act. Repeatable.  [default: linear, and on a table curved too]",
+)
 @options.error_rates
 @options.knockoffs
 @click.option("--true-knockoffs", is_flag=True, help="Use a named design's exact knockoffs.")
@@ -92,7 +99,7 @@ def simulate_command(**given: Any) -> None:
 def _study(given: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `simulate`."""
     names, families = given.pop("design"), given.pop("family")
-    shape = {name: value for name in ("n", "p", "rho") if (value := given.pop(name)) is not None}
+    size = {name: value for name in ("n", "p", "rho") if (value := given.pop(name)) is not None}
     columns = {
         name: given.pop(name) for name in ("target", "event", "covariate", "drop", "id", "sheet")
     }
@@ -100,8 +107,8 @@ def _study(given: dict[str, Any]) -> dict[str, Any]:
     if all(name.lower() in _DESIGNS for name in names):
         if any(columns.values()):
             raise ValueError("the options that name columns need a table as the design")
-        design: Any = [_named(_DESIGNS[name.lower()], shape) for name in names]
-    elif len(names) > 1 or shape:
+        design: Any = [_named(_DESIGNS[name.lower()], size) for name in names]
+    elif len(names) > 1 or size:
         raise ValueError("a table must be the only --design, without -n, -p or --rho")
     elif not Path(names[0]).is_file():
         raise ValueError(f"--design must be a file or {listing(_DESIGNS)}, not {names[0]!r}")
@@ -115,6 +122,7 @@ def _study(given: dict[str, Any]) -> dict[str, Any]:
 
     study = {name: given.pop(name) for name in ("amplitude", "signs", "trials", "threads")}
     study |= {"signals": given.pop("signals") or None, "rng": given.pop("seed")}
+    study["shape"] = given.pop("shape") or None
     compared, exact = given.pop("compare"), given.pop("true_knockoffs")
     if exact and (given["fixed_x"] or given["method"] != "maxent"):
         raise ValueError("--true-knockoffs doesn't go with --fixed-x or --method")
@@ -131,7 +139,7 @@ def _study(given: dict[str, Any]) -> dict[str, Any]:
     return study | {"design": design, "family": families or "gaussian", "methods": methods}
 
 
-def _named(kind: type[designs.Design], shape: dict[str, Any]) -> designs.Design:
-    if "rho" in shape.keys() - {field.name for field in fields(kind)}:
+def _named(kind: type[designs.Design], size: dict[str, Any]) -> designs.Design:
+    if "rho" in size.keys() - {field.name for field in fields(kind)}:
         raise ValueError("--rho has no meaning for genotypes")
-    return kind(**{"n": 300, "p": 100} | shape)
+    return kind(**{"n": 300, "p": 100} | size)

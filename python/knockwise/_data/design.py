@@ -14,7 +14,7 @@ from .._base.types import Floats, Positions
 from .features import Features
 from .groups import candidate_mask, first_labels, group_labels, number_groups
 from .linkage import clusters, least_correlation
-from .predictors import Predictors
+from .predictors import Predictors, Table
 from .response import LEAST_ROWS
 
 #: With more columns, and not far more rows still, no matrix of all pairs is worth its cost.
@@ -83,6 +83,10 @@ class Design(Predictors):
     @property
     def fixed(self) -> Floats:
         return self.columns[:, : self.adjusted]
+
+    def table(self) -> Table:
+        kept = self.layout.kept
+        return Table(self.columns, -self.layout.mean[kept] / self.layout.scale[kept])
 
     def signs(self, coef: Floats) -> Floats:
         layout, x = self.layout, self.features.x

@@ -7,8 +7,32 @@ from functools import cached_property
 
 import numpy as np
 
+from .._base.calls import Calls
 from .._base.types import Floats, Mask, Positions
 from .features import Features
+
+
+@dataclass(frozen=True)
+class Table:
+    """The standardized columns that y may be fitted on: the covariates first, the tested last."""
+
+    dense: Floats
+    #: For each dense column, where the zero of its own units lies; or no values.
+    origins: Floats
+    #: These follow the dense ones.
+    calls: Calls | None = None
+
+    @property
+    def width(self) -> int:
+        return self.dense.shape[1] + (self.calls.shape[1] if self.calls else 0)
+
+    def columns(self, chosen: list[int]) -> Floats:
+        """Returns these columns, the dense ones first."""
+        places, split = np.array(chosen, np.intp), self.dense.shape[1]
+        dense = self.dense[:, places[places < split]]
+        if self.calls is None:
+            return dense
+        return np.hstack([dense, self.calls.sites(places[places >= split] - split).standardized()])
 
 
 @dataclass(frozen=True)
@@ -59,6 +83,9 @@ class Predictors(ABC):
     @abstractmethod
     def fixed(self) -> Floats:
         """The standardized covariates."""
+
+    @abstractmethod
+    def table(self) -> Table: ...
 
     @abstractmethod
     def signs(self, coef: Floats) -> Floats:

@@ -16,7 +16,7 @@ from .columns import packed_columns
 from .features import Features
 from .groups import candidate_mask, first_labels, group_labels, number_groups
 from .linkage import least_correlation
-from .predictors import Predictors
+from .predictors import Predictors, Table
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,10 @@ class Sites(Predictors):
     def fixed(self) -> Floats:
         given = self.covariates
         return _core.standardize(given, True, self.threads)[0] if given.size else given
+
+    def table(self) -> Table:
+        fixed = np.asfortranarray(self.fixed, float)
+        return Table(fixed, np.empty(0), self.calls.sites(np.flatnonzero(self.testable)))
 
     def signs(self, coef: Floats) -> Floats:
         signs = np.zeros(len(self.group))

@@ -48,11 +48,20 @@ def normal_if_heavy(
     """
     if response.family != "gaussian" or not _is_heavy(y := response.values):
         return None
-    robust = _robust_residual(y, predictors.fixed) if predictors.fixed.size else y
-    values = _core.standardize(normal_scores(robust.round(12))[:, None], True, 1)[0][:, 0]
+    values = ranks(y, predictors.fixed)
     if design is not None and _is_linear(design, y, values, design.threads):
         return None
     return replace(response, values=values)
+
+
+def ranks(y: Floats, covariates: Floats) -> Floats:
+    """Returns the standardized normal scores of what the covariates leave of y."""
+    robust = _robust_residual(y, covariates) if covariates.size else y
+    return _core.standardize(normal_scores(robust.round(12))[:, None], True, 1)[0][:, 0]
+
+
+def heavy_residual(y: Floats, columns: Floats) -> bool:
+    return _is_heavy(residuals(y, columns, 1))
 
 
 def _is_heavy(centred: Floats) -> bool:

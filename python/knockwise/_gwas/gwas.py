@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import _core
-from .._base.arguments import positive, positive_number, whole_number
+from .._base.arguments import optional_flag, positive, positive_number, whole_number
 from .._base.calls import Calls, blocks, stretches
 from .._base.linalg import product, residuals
 from .._base.runtime import seed_of, thread_count
@@ -44,7 +44,8 @@ def gwas(
     k: int = 1,
     draws: int | None = None,
     threshold: float | None = None,
-    aggregate: str = "e_values",
+    aggregate: str = "step_up",
+    confirm: bool | None = None,
     candidates: Any = None,
     p_threshold: float | None = None,
     region: str | None = None,
@@ -71,7 +72,7 @@ def gwas(
         Columns of `pheno`, or files or data frames with IDs.
     resolution
         The number of groups as a share of the SNPs. With several, each has its own error rate.
-    fwer, fdr, pfer, k, draws, threshold, aggregate, rng, threads, progress
+    fwer, fdr, pfer, k, draws, threshold, aggregate, confirm, rng, threads, progress
         As in `select`, but the default is `fwer=0.1`.
     candidates, p_threshold, region
         Only groups that hold a candidate are tested: SNP names or a file of them; or with
@@ -88,7 +89,7 @@ def gwas(
         The haplotype model's number of states; or an earlier result's `model`, or its saved file.
     """
     rates: dict[str, Any] = {"fwer": fwer, "fdr": fdr, "pfer": pfer, "k": k, "draws": draws}
-    rates |= {"threshold": threshold, "aggregate": aggregate}
+    rates |= {"threshold": threshold, "aggregate": aggregate, "confirm": optional_flag("confirm", confirm)}
     if fwer is None and fdr is None and pfer is None:
         rates["fwer"] = 0.1
     choose_rule(**rates)

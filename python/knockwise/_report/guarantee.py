@@ -7,6 +7,7 @@ from .._base.types import Floats
 
 #: A column that is more correlated with its knockoff can hardly beat it.
 NEAR_COPY = 0.95
+MONOTONE = "a null feature is no likelier to be picked by many draws than by few (monotone)"
 
 
 @dataclass(frozen=True)
@@ -65,16 +66,29 @@ class Guarantee:
     assumption: str
     #: False where the knockoffs rest on an estimate, so that the bounds are approximate.
     exact: bool
-    #: Whether hidden Markov knockoffs reproduce the data's correlations; or that the columns are
-    #: far from Gaussian.
+    #: Whether hidden Markov knockoffs reproduce the data's correlations.
     check: Check | None
+    #: Whether the bound rests on simulation, and not on a theorem.
+    measured: bool = False
+    #: If so, how many of the selections the proven rule also makes.
+    proven: int | None = None
+    #: Whether each selection was also needed in a flexible fit of y.
+    confirmed: bool = False
 
     def __str__(self) -> str:
         text = f"{self.rate} <= {self.bound:.3g}: {self.meaning} is at most {self.bound:.3g}"
-        if self.condition:
+        if self.measured:
+            text += ". This bound has held in wide simulations, but no theorem gives it"
+            if self.proven is not None:
+                text += f"; the proven rule, aggregate='e_values', makes {self.proven} of these "
+                text += "selections too"
+        elif self.condition:
             text += f", if {self.condition}. Without that condition the proven bound is "
             text += f"{self.unconditional_bound:.3g}"
         quality = "exact if" if self.exact else "approximate, and assumes that"
-        return f"{text}. This is {quality} {self.assumption}." + (
-            f" {self.check.text}" if self.check else ""
-        )
+        if self.measured:
+            quality = "knockoffs are exact if" if self.exact else "knockoffs assume that"
+        text += f". {'The' if self.measured else 'This is'} {quality} {self.assumption}."
+        if self.confirmed:
+            text += " As a safeguard, a selection must also be needed in a flexible fit of y."
+        return f"{text} {self.check.text}" if self.check else text

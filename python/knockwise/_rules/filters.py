@@ -1,14 +1,15 @@
 """The filters for one vector of statistics."""
 
-from fractions import Fraction
+import math
 from typing import Any
 
 import numpy as np
 
-from .. import _core, bounds
+from .. import _core
 from .._base.arguments import finite_array, only_one, probability, whole_number
 from .._base.types import Positions
-from .rules import EValueRule, FrequencyRule, Rule, why_empty
+
+ALL_ZERO = "Every statistic W is 0: no feature explains y better than its knockoff does."
 
 
 class NothingSelected(np.ndarray[Any, np.dtype[np.intp]]):
@@ -36,16 +37,23 @@ def knockoff_filter(W: Any, *, fdr: float | None = None, v: int | None = None) -
     """
     only_one(fdr=fdr, v=v)
     w = finite_array("W", W, 1)
-    rule: Rule
+    least = _core.least_v(w)
     if v is None:
         alpha = probability("fdr", 0.1 if fdr is None else fdr)
-        selected = _core.knockoff_plus(w, alpha.numerator, alpha.denominator)
-        rule = EValueRule(alpha, draws=1)
+        selected = np.array(_core.knockoff_plus(w, alpha.numerator, alpha.denominator), np.intp)
+        reason = (
+            f"FDR {float(alpha):g} needs at least {math.ceil(1 / alpha)} discoveries that stand "
+            "clear of the knockoffs, and there are fewer. v=1 needs no least number of "
+            f"discoveries, and selects {np.sum(least == 1)} here."
+        )
     else:
-        selected = _core.v_knockoffs(w, min(whole_number("v", v), len(w) + 1))
-        rule = FrequencyRule(bounds.Plan(1, 1, Fraction(v)), v)
-    if selected:
-        return np.array(sorted(selected), np.intp)
+        selected = np.flatnonzero(least <= whole_number("v", v))
+        reason = (
+            "The largest statistics favour knockoffs, not real features. "
+            "Either nothing matters, or the effects are too weak for this many rows."
+        )
+    if selected.size:
+        return np.sort(selected)
     nothing = NothingSelected(0, np.intp)
-    nothing.reason = why_empty(rule, w[None])
+    nothing.reason = reason if w.any() else ALL_ZERO
     return nothing

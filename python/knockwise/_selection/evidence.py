@@ -12,6 +12,7 @@ from .._base.types import Floats, Mask, Positions
 from .._data.repairs import Rows
 from .._data.side_info import Variable
 from .._report.guarantee import Assumptions
+from .._rules.confirmation import Confirmed, confirm, confirms
 from .._rules.sign_models import reordered
 from .._statistics.compiled import Compiled
 from .._statistics.draws import Statistic, compare
@@ -25,6 +26,9 @@ class Evidence:
     #: Draws by groups: the statistics, and their signs in the order that the rules follow.
     W: Floats
     ranked: Floats
+    #: `select`'s option, and what it led to.
+    confirm: bool | None
+    confirmed: Confirmed | None
     #: For each group, if there was side information.
     prior: Floats | None
     #: For each tested group.
@@ -49,9 +53,9 @@ class Evidence:
 
 
 def gather(
-    problem: Rows, law: Law, statistic: Statistic, draws: Draws, seed: int, call: str
+    problem: Rows, law: Law, statistic: Statistic, draws: Draws, option: bool | None, seed: int, call: str
 ) -> Evidence:
-    """Returns the evidence of these draws."""
+    """Returns the evidence of these draws. The `option` is `select`'s `confirm`."""
     predictors, response = problem.predictors, problem.response
     W, coef, learnt, converged = compare(problem, law, statistic, draws)
     if not coef.size:  # W holds no directions, so they come from a few draws of the Lasso.
@@ -70,9 +74,12 @@ def gather(
     notes = [*problem.notes, *assumptions.notes, *statistic.notes]
     if early := np.sum(~converged):
         notes.append(f"The Lasso stopped early in {early} draws. That costs power at most.")
+    wanted = confirms(option, assumptions.exact, len(W))
     return Evidence(
         W=W,
         ranked=ranked,
+        confirm=option,
+        confirmed=confirm(problem, ranked, coef, assumptions.varied) if wanted else None,
         prior=prior if problem.informed else None,
         side=problem.side,
         names=predictors.features.x.names,

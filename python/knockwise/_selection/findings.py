@@ -1,45 +1,119 @@
 """A rule applied to the evidence."""
 
+from collections.abc import Hashable
+from copy import replace
+from functools import cached_property
+
 import numpy as np
 
-from .._base.types import Positions
+from .._base.types import Floats, Mask, Positions
 from .._data.groups import members
-from .._report.guarantee import NEAR_COPY
-from .._rules.rules import Rule, why_empty
+from .._report.guarantee import Guarantee
+from .._rules import levels
+from .._rules.reseeding import borderline
+from .._rules.rules import Rule
 from .evidence import Evidence
+
+#: One null is expected to win at PFER 1, so that more than this many rarely do.
+_BY_CHANCE = 3
 
 
 class Findings:
-    """The figures of a `Selection`, which describes them."""
+    """The figures of a `Selection`, which describes them. Most are worked out on first use."""
 
     def __init__(self, evidence: Evidence, rule: Rule) -> None:
-        outcome = rule.apply(evidence.ranked)
         self._evidence, self._rule = evidence, rule
-        self._chosen = outcome.selected[evidence.group] & evidence.testable
+        self._confirmation = evidence.confirmed and evidence.confirmed.confirmation
+        self._votes = rule.votes(evidence.ranked)
+        self._kept = rule.decide(self._votes, self._confirmation)
+        self._chosen = self._features(self._kept)
         self._grouped = evidence.W.shape[1] < len(evidence.names)
+        self._unit = "group" if self._grouped else "feature"
         self.selected: Positions = evidence.positions[self._chosen]
-        self.names = [evidence.names[j] for j in np.flatnonzero(self._chosen)]
+        self.names = self._names(self._kept)
         self.signs = evidence.signs[self._chosen].astype(int)
-        self.W, self.frequency, self.e_values = evidence.W, outcome.frequency, outcome.e_values
-        unit = "group" if self._grouped else "feature"
-        self.guarantee = rule.guarantee(unit, evidence.assumptions)
+        self.W, self.draws, self.threshold = evidence.W, rule.draws, rule.threshold
         self.notes, self.family, self.seed = evidence.notes, evidence.family, evidence.seed
-        self.draws, self.prior, self._call = rule.draws, evidence.prior, evidence.call
-        self.threshold = rule.threshold
+        self.prior, self._call = evidence.prior, evidence.call
+        self.confirmation_pvalues = self._confirmation and self._confirmation.pvalues
+
+    def _features(self, groups: Mask) -> Mask:
+        return groups[self._evidence.group] & self._evidence.testable
+
+    def _names(self, groups: Mask) -> list[Hashable]:
+        return [self._evidence.names[j] for j in np.flatnonzero(self._features(groups))]
 
     @property
     def groups(self) -> list[Positions]:
         return members(self._evidence.group, self._evidence.positions)
 
-    @property
-    def reason(self) -> str | None:
-        if self.names:
+    @cached_property
+    def _picks(self) -> Mask:
+        return self._rule.picks(self._votes, self._kept)
+
+    @cached_property
+    def frequency(self) -> Floats:
+        return np.asarray(self._picks.mean(axis=0))
+
+    @cached_property
+    def _least_v(self) -> Floats:
+        return levels.least_v(self._evidence.ranked)
+
+    @cached_property
+    def _won(self) -> Floats:
+        """Each group's level against its knockoffs alone."""
+        return levels.pfer_levels(self._least_v, self._evidence.assumptions.varied)
+
+    @cached_property
+    def pfer_levels(self) -> Floats:
+        varied = self._evidence.assumptions.varied
+        return levels.pfer_levels(self._least_v, varied, self._confirmation)
+
+    @cached_property
+    def q_values(self) -> Floats:
+        return levels.q_values(self.pfer_levels, self.draws)
+
+    @cached_property
+    def e_values(self) -> Floats | None:
+        if (rule := self._rule.by_e_values) is None:
             return None
-        reason, likeness = (
-            why_empty(self._rule, self._evidence.ranked),
-            self._evidence.assumptions.likeness,
-        )
-        if likeness is not None and (hidden := np.mean(likeness > NEAR_COPY)) >= 0.01:
-            reason += f" Near-copies leave {hidden:.0%} of the columns with little power; "
-            reason += "larger groups, or groups='auto', may find them."
-        return reason
+        return rule.e_values(rule.votes(self._evidence.ranked), self._confirmation)
+
+    @cached_property
+    def guarantee(self) -> Guarantee:
+        stated = self._rule.guarantee(self._unit, self._evidence.assumptions)
+        stated = replace(stated, confirmed=self._confirmation is not None)
+        if not stated.measured or (rule := self._rule.by_e_values) is None or not self.names:
+            return stated
+        proven = rule.decide(rule.votes(self._evidence.ranked), self._confirmation)
+        return replace(stated, proven=int(np.sum(proven & self._kept)))
+
+    @cached_property
+    def _borderline(self) -> Mask:
+        if self.draws == 1:
+            return self._kept
+        return borderline(self._rule, self._votes, self._confirmation, self._kept)
+
+    @property
+    def borderline(self) -> list[Hashable]:
+        return self._names(self._borderline)
+
+    @cached_property
+    def _unconfirmed(self) -> Mask:
+        lost = self._rule.decide(self._votes, None) & ~self._kept
+        return lost & (self.pfer_levels > self._won)
+
+    @property
+    def unconfirmed(self) -> list[Hashable]:
+        return self._names(self._unconfirmed)
+
+    @property
+    def leads(self) -> list[Hashable]:
+        confirmed = self._evidence.confirmed
+        return self._names(confirmed.curved & ~self._kept) if confirmed else []
+
+    def _false_at_most(self, confidence: float, groups: Mask) -> int:
+        # The bound reads W alone, so it fails where the knockoffs do.
+        if np.sum((self._won <= 1) & (self.pfer_levels > 1)) > _BY_CHANCE:
+            return int(groups.sum())
+        return levels.false_at_most(self._least_v[:, groups], confidence)

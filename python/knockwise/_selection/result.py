@@ -4,11 +4,16 @@ from collections.abc import Iterable
 from copy import replace
 from typing import TYPE_CHECKING, Any
 
-from .._base.arguments import choice, whole_number
+import numpy as np
+
+from .._base.arguments import choice, listing, probability, whole_number
+from .._base.types import Mask
 from .._report.page import Content, Result, call_text
+from .._rules.confirmation import confirms
 from .._rules.rules import choose_rule
 from . import views
 from .findings import Findings
+from .reasons import why_empty
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,6 +40,18 @@ class Selection(Findings, Result):
         The statistics, draws by groups.
     frequency
         For each group, the share of draws that picked it.
+    q_values, pfer_levels
+        For each group, the least FDR and the least PFER that select it with these draws. A level
+        under 1 is also the least FWER. They are 1 and infinity where nothing would.
+    confirmation_pvalues
+        For each group, the p-value of being needed in a flexible fit of y. None without that test.
+    borderline
+        The names of the features, selected or not, that another seed could move across the line.
+    unconfirmed
+        The names of those that beat their knockoffs but weren't needed in that fit.
+    leads
+        The names of unselected features that y seems to depend on through a curve or a product.
+        No error rate covers them.
     e_values
         For each group, its average e-value. None unless the error rate is the FDR.
     prior
@@ -53,6 +70,43 @@ class Selection(Findings, Result):
         Pass it as `rng` to repeat the run.
     """
 
+    @property
+    def reason(self) -> str | None:
+        return None if self.names else why_empty(self)
+
+    def false_at_most(self, confidence: float = 0.9, features: Any = None) -> int:
+        """Returns how many of the selections may be false, with this confidence.
+
+        Unlike an error rate, this speaks of the list in hand. It counts groups, and says something
+        only of lists longer than about five. Where confirmation shows that the knockoffs failed,
+        it is the whole length of the list.
+
+        Parameters
+        ----------
+        confidence
+            The chance that the bound holds, for all lists at once.
+        features
+            Names, positions in X or a mask, in place of the selection. They may be picked after
+            looking at the result.
+        """
+        share = float(probability("confidence", confidence))
+        return self._false_at_most(share, self._kept if features is None else self._of(features))
+
+    def _of(self, features: Any) -> Mask:
+        """Marks the groups of these features."""
+        evidence = self._evidence
+        given = [features] if isinstance(features, str) or np.isscalar(features) else [*features]
+        if given and all(isinstance(own, bool | np.bool) for own in given):
+            if len(given) == len(evidence.names):
+                given = evidence.positions[given].tolist()
+            else:
+                given = np.flatnonzero(given).tolist()
+        places = {name: j for j, name in enumerate(evidence.names)}
+        places |= {position: j for j, position in enumerate(evidence.positions.tolist())}
+        if unknown := [own for own in given if own not in places]:
+            raise ValueError(f"features must be names or positions in X, not {listing(unknown)}")
+        return np.isin(range(self.W.shape[1]), evidence.group[[places[own] for own in given]])
+
     def at(
         self,
         *,
@@ -62,7 +116,7 @@ class Selection(Findings, Result):
         k: int = 1,
         draws: int | None = None,
         threshold: float | None = None,
-        aggregate: str = "e_values",
+        aggregate: str = "step_up",
     ) -> Selection:
         """The selection at another error rate, from the same draws or the first `draws` of them.
 
@@ -72,10 +126,12 @@ class Selection(Findings, Result):
         count = self.draws if draws is None else whole_number("draws", draws, most=self.draws)
         options: dict[str, Any] = {"pfer": pfer, "fdr": fdr, "fwer": fwer, "k": k}
         options |= {"threshold": threshold, "aggregate": aggregate}
-        rule = choose_rule(**options, draws=count, varied=evidence.assumptions.varied)
+        assumptions, confirm = evidence.assumptions, evidence.confirm
+        rule = choose_rule(**options, draws=count, varied=assumptions.varied, confirm=confirm)
         call = evidence.call + call_text(".at({})", options | {"draws": draws}, Selection.at)
+        confirmed = evidence.confirmed if confirms(confirm, assumptions.exact, count) else None
         W, ranked = evidence.W[:count], evidence.ranked[:count]
-        return Selection(replace(evidence, W=W, ranked=ranked, call=call), rule)
+        return Selection(replace(evidence, W=W, ranked=ranked, confirmed=confirmed, call=call), rule)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each feature, in X's order. A group's figures are repeated for its members."""
@@ -95,6 +151,13 @@ class Selection(Findings, Result):
             columns["e_value"] = self.e_values[group]
         if self.prior is not None:
             columns["prior"] = self.prior[group]
+        columns |= {
+            "q_value": np.where(evidence.testable, self.q_values[group], 1),
+            "pfer_level": np.where(evidence.testable, self.pfer_levels[group], np.inf),
+            "borderline": self._features(self._borderline),
+        }
+        if (pvalues := self.confirmation_pvalues) is not None:
+            columns["confirmation_pvalue"] = np.where(evidence.testable, pvalues[group], np.nan)
         return pd.DataFrame(columns, index=evidence.positions)
 
     def summary(self, rows: int | None = _SHOWN) -> str:

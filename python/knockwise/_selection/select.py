@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .._base.arguments import optional_flag
 from .._base.cluster import Draws
 from .._base.progress import progress_bar
 from .._base.runtime import seed_of, stream_key, thread_count
@@ -33,7 +34,8 @@ def select(
     family: str = "auto",
     draws: int | None = None,
     threshold: float | None = None,
-    aggregate: str = "e_values",
+    aggregate: str = "step_up",
+    confirm: bool | None = None,
     groups: Any = None,
     candidates: Any = None,
     covariates: Any = None,
@@ -70,7 +72,13 @@ def select(
         The number of knockoff draws, and the share of them that must pick a feature. By default
         they follow from the error rate. `draws=1` gives plain knockoffs.
     aggregate
-        For `fdr`: "e_values", or "majority", which finds more but proves only twice the level.
+        The rule for `fdr`. "step_up" finds lists of any length, and its bound rests on simulation.
+        "e_values" is proven, and finds nothing or at least `1 / fdr` features. "majority" finds
+        more than that, and proves twice the level.
+    confirm
+        Whether a feature must also be needed in a flexible fit of y, which keeps the error rate
+        where X isn't Gaussian and y is curved. By default it must, unless the knockoffs are exact
+        or there is one draw.
     groups
         A label for each column, or a mapping from column names. "auto" clusters the columns whose
         mean correlation is 0.7 or more, and a number sets that level. Groups are selected whole,
@@ -93,16 +101,16 @@ def select(
     given = {name: value for name, value in locals().items() if name not in _UNSHOWN}
     rate = {name: given[name] for name in RATE_OPTIONS}
     model, set_up = as_model(knockoffs), as_statistic(statistic)
-    choose_rule(**rate)  # A bad level fails before any work.
+    choose_rule(**rate, confirm=optional_flag("confirm", confirm))  # Fails before any work.
     seed, threads = seed_of(rng), thread_count(threads)
 
     options = {name: given[name] for name in DATA_OPTIONS}
     problem = checked_problem(X, y, needs_of(model), threads, **options)
     chosen, law = set_up(problem), law_of(model, problem.predictors)
-    rule = choose_rule(**rate, varied=law.varied)
+    rule = choose_rule(**rate, varied=law.varied, confirm=confirm)
     with progress_bar(rule.draws, progress) as report:
         report(0)
         run = Draws(stream_key(seed), 0, rule.draws, threads, report)
         call = call_text("kw.select(X, y, {})", given | {"rng": seed}, select)
-        evidence = gather(problem, law, chosen, run, seed, call)
+        evidence = gather(problem, law, chosen, run, confirm, seed, call)
     return Selection(evidence, rule)

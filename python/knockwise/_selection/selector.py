@@ -23,7 +23,7 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         Names or positions of columns of X.
     random_state
         An int, a Generator, a RandomState, or None for a fresh seed.
-    pfer, fdr, fwer, k, knockoffs, statistic, family, draws, threshold, aggregate
+    pfer, fdr, fwer, k, knockoffs, statistic, family, draws, threshold, aggregate, confirm
         As in `select`.
     groups, candidates, side_info, threads
         As in `select`.
@@ -48,7 +48,8 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         family: str = "auto",
         draws: int | None = None,
         threshold: float | None = None,
-        aggregate: str = "e_values",
+        aggregate: str = "step_up",
+        confirm: bool | None = None,
         groups: Any = None,
         candidates: Any = None,
         covariates: Any = None,
@@ -59,6 +60,7 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.pfer, self.fdr, self.fwer, self.k = pfer, fdr, fwer, k
         self.knockoffs, self.statistic, self.family = knockoffs, statistic, family
         self.draws, self.threshold, self.aggregate = draws, threshold, aggregate
+        self.confirm = confirm
         self.groups, self.candidates, self.covariates = groups, candidates, covariates
         self.side_info, self.random_state, self.threads = side_info, random_state, threads
 

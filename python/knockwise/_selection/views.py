@@ -1,16 +1,18 @@
 """A `Selection` as text, as a page and as figures."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._base.arguments import listing
 from .._base.text import counted, wrap
-from .._base.types import Positions
+from .._base.types import Mask, Positions
 from .._report import panels
 from .._report.figures import new_figure
 from .._report.page import Content
 from .findings import Findings
+from .reasons import why_empty
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,37 +41,67 @@ def run(result: Findings) -> str:
 def _ranking(result: Findings, features: Positions) -> Positions:
     """Returns the features from the strongest down, with a group's members together."""
     group, strength = result._evidence.group[features], result.W.mean(axis=0)
-    keys = group, -strength[group], -result.frequency[group], ~result._chosen[features]
+    keys = -strength[group], result.pfer_levels[group], -result.frequency[group]
+    keys = group, *keys, ~result._chosen[features]
     return features[np.lexsort(keys)]
 
 
-def _rows(result: Findings) -> list[tuple[str, str, str, str, str]]:
-    """Returns each selected feature's name, effect, frequency, mean W and group."""
+def _rows(result: Findings) -> tuple[list[str], list[list[str]]]:
+    """Returns the titles of the printed table, and a row for each selected feature."""
     evidence, strength = result._evidence, result.W.mean(axis=0)
     sizes, rows = np.bincount(evidence.group), []
+    titles = ["feature", "effect", "frequency", "mean W", "q-value"]
+    titles += ["group"] if result._grouped else []
     for j in _ranking(result, np.flatnonzero(result._chosen)):
         g, sign = evidence.group[j], "-.+"[int(evidence.signs[j]) + 1]
         label = evidence.labels[g] if evidence.labels else g if sizes[g] > 1 else ""
-        figures = f"{result.frequency[g]:.2f}", f"{strength[g]:.3f}"
-        rows.append((str(evidence.names[j]), sign, *figures, str(label) if result._grouped else ""))
-    return rows
+        figures = f"{result.frequency[g]:.2f}", f"{strength[g]:.3f}", f"{result.q_values[g]:.3f}"
+        rows.append([str(evidence.names[j]), sign, *figures, str(label)][: len(titles)])
+    return titles, rows
+
+
+def remarks(result: Findings, named: Callable[[Mask], str] | None = None) -> list[str]:
+    """Returns what a reader should know of this list. `named` lists the marked groups."""
+    named = named or (lambda groups: listing(result._names(groups), 12))
+    kept, confirmed, found = result._kept, result._evidence.confirmed, []
+    if (false := result._false_at_most(0.9, kept)) < kept.sum():
+        found.append(
+            f"With 90% confidence, at most {false} of these {kept.sum()} {result._unit}s are false."
+        )
+    if result.draws > 1 and result._borderline.any():
+        moves = {"drop": result._borderline & kept, "add": result._borderline & ~kept}
+        each = (f"{verb} {named(groups)}" for verb, groups in moves.items() if groups.any())
+        found.append(f"Borderline: another seed could {'; or '.join(each)}.")
+    if result._unconfirmed.any():
+        found.append(
+            f"Not confirmed: {named(result._unconfirmed)}. Each beat its knockoffs, but a flexible "
+            "fit of y does about as well without it. It may only follow a curved effect of other "
+            "features, or rest on a few rows."
+        )
+    if confirmed and (leads := confirmed.curved & ~kept).any():
+        found.append(
+            f"Leads, with no guarantee: {named(leads)}. y seems to depend on each through a curve "
+            "or a product, which a linear statistic misses."
+        )
+    return found
 
 
 def summary(result: Findings, most: int | None) -> str:
-    if rows := _rows(result):
-        width = max(len(row[0]) for row in [("feature",), *rows[:most]])
-        titles = "feature", "effect", "frequency", "mean W", "group" if result._grouped else ""
+    titles, rows = _rows(result)
+    if rows:
+        width = max(len(row[0]) for row in [titles, *rows[:most]])
         lines = [
-            f"  {name:<{width}}  {sign:^6}  {frequency:>9}  {w:>6}  {group}".rstrip()
-            for name, sign, frequency, w, group in [titles, *rows[:most]]
+            f"  {name:<{width}}  {sign:^6}  {share:>9}  {w:>7}  {q:>7}  {''.join(group)}".rstrip()
+            for name, sign, share, w, q, *group in [titles, *rows[:most]]
         ]
         if more := len(rows) + 1 - len(lines):
             lines.append(f"  ... and {more} more: see .names or .to_frame()")
     else:
-        lines = [wrap(f"Nothing was selected. {result.reason}")]
+        lines = [wrap(f"Nothing was selected. {why_empty(result)}")]
     blocks = [
         f"{headline(result)}.\n{wrap(run(result))}",
         "\n".join(lines),
+        "\n".join(map(wrap, remarks(result))),
         wrap(f"Guarantee: {result.guarantee}"),
         "\n".join(wrap(f"Note: {note}") for note in result.notes),
     ]
@@ -79,11 +111,11 @@ def summary(result: Findings, most: int | None) -> str:
 def content(result: Findings) -> Content:
     import pandas as pd
 
-    titles = ["Feature", "Effect", "Frequency", "Mean W", "Group"]
-    table = pd.DataFrame(_rows(result), columns=titles).iloc[:, : 5 if result._grouped else 4]
-    lead = [run(result), *([] if result.names else [f"Nothing was selected. {result.reason}"])]
-    sections = {"Guarantee": [str(result.guarantee)], "Notes": result.notes}
-    return Content(headline(result), lead, table, sections)
+    titles, rows = _rows(result)
+    table = pd.DataFrame(rows, columns=[title[0].upper() + title[1:] for title in titles])
+    lead = [run(result), *([] if rows else [f"Nothing was selected. {why_empty(result)}"])]
+    sections = {"Remarks": remarks(result), "Guarantee": [str(result.guarantee)]}
+    return Content(headline(result), lead, table, sections | {"Notes": result.notes})
 
 
 def figures(result: Findings) -> Iterator[tuple[str, str, Figure]]:
@@ -136,5 +168,5 @@ def _frequencies(result: Findings, axes: Axes) -> None:
 
 
 def _statistics(result: Findings, axes: Axes) -> None:
-    picked = np.isin(range(result.W.shape[1]), result._rule.picks(result._evidence.ranked[0]))
+    picked = result._picks[0]
     panels.statistics(axes, result.W[0], picked, f"Draw 1 of {result.draws} picked {picked.sum()}")

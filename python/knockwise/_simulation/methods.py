@@ -14,10 +14,11 @@ from .._base.arguments import listing, positive
 from .._data.repairs import checked_predictors
 from .._lasso.stability import stability_selection
 from .._report.guarantee import Assumptions
+from .._rules.confirmation import confirms
 from .._rules.rules import RATE_OPTIONS, Rule, choose_rule
 from .._selection.select import select
 from .._statistics.choice import as_statistic
-from ..bounds import ALIKE
+from ..bounds import ALIKE, DEFAULT_DRAWS
 from ..designs import Design, Normal
 from ..knockoffs._protocol import Prepared, law_of, needs_of
 from ..knockoffs._supplied import as_model
@@ -82,7 +83,7 @@ def promise(name: str, method: Any) -> dict[str, Any]:
 
 
 def _rule(options: dict[str, Any], varied: bool = True) -> Rule:
-    return choose_rule(**{k: options[k] for k in RATE_OPTIONS if k in options}, varied=varied)
+    return choose_rule(**{k: options[k] for k in (*RATE_OPTIONS, "confirm") if k in options}, varied=varied)
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,10 @@ def runners(methods: dict[str, Any], source: Source, threads: int) -> list[Runne
         as_statistic(options.get("statistic", "auto"))
         draws = _rule(method, getattr(options.get("knockoffs"), "method", "") not in ALIKE).draws
         options |= {"draws": 1, "threads": 1, "progress": False}
-        runner = found.setdefault(fingerprint(options), Runner(select, options, True, []))
+        # Confirmation reads the first draws, so a run with fewer can't be cut from a longer one.
+        confirmed = confirms(options.get("confirm"), False, draws)
+        key = fingerprint(options), draws if confirmed and draws < DEFAULT_DRAWS else None
+        runner = found.setdefault(key, Runner(select, options, True, []))
         runner.options["draws"] = max(runner.options["draws"], draws)
         at = {key: method[key] for key in RATE_OPTIONS if key in method} | {"draws": draws}
         runner.readers.append((position, at, method.get("rule")))

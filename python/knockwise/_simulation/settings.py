@@ -14,6 +14,7 @@ from .._base.types import Floats, Mask
 from .._data.features import read_features
 from .._data.response import FAMILIES
 from ..designs import Design, Normal
+from .shapes import SHAPES, shaped
 from .synthetic import Family, place_signals, respond
 
 type Signals = int | Callable[[np.random.Generator, float], Any]
@@ -24,6 +25,7 @@ class Plantable:
     """X's features as numbers of mean 0. Text, constants and covariates can't be signals."""
 
     values: Floats
+    mean: Floats
     sd: Floats
     eligible: Mask
     names: list[Hashable]
@@ -32,11 +34,13 @@ class Plantable:
     def of(cls, X: Any, spared: set[str]) -> Self:
         x = read_features(X, None, missing=True).x
         values = np.ma.masked_invalid(x.values[:, np.unique(x.feature, return_index=True)[1]])
-        centred = (values - values.mean(axis=0)).filled(0)
+        mean = values.mean(axis=0)
+        centred = (values - mean).filled(0)
         eligible = (np.ptp(values.astype(float), axis=0) > 0).filled(False)
         eligible[x.categorical] = False
         eligible &= [name not in spared for name in x.names]
-        return cls(centred, np.where(eligible, centred.std(axis=0), 1), eligible, x.names)
+        sd = np.where(eligible, centred.std(axis=0), 1)
+        return cls(centred, mean.filled(0), sd, eligible, x.names)
 
 
 class Source:
@@ -59,7 +63,8 @@ class Source:
             return design, self._fixed
         X = design.sample(generator) if isinstance(design, Design) else design(generator)
         if isinstance(design, Normal):
-            return X, Plantable(X, design._sd * np.ones(X.shape[1]), np.ones(X.shape[1], bool), [])
+            ones = np.ones(X.shape[1])
+            return X, Plantable(X, 0 * ones, design._sd * ones, ones > 0, [])
         return X, Plantable.of(X, self._spared)
 
 
@@ -70,6 +75,8 @@ class Dataset:
     #: In X's units.
     coef: Floats
     names: list[Hashable]
+    #: If not, `coef` only tells the signals from the nulls.
+    linear: bool
 
     def copies(self) -> tuple[Any, Any]:
         """X and y for a function that might change them."""
@@ -79,6 +86,7 @@ class Dataset:
 @dataclass(frozen=True)
 class Setting:
     source: Source
+    shape: str
     family: Family
     signals: Signals
     amplitude: float
@@ -92,6 +100,7 @@ class Setting:
             "design": self.source.label,
             "n": n,
             "p": p,
+            "shape": self.shape,
             "family": self.names[0],
             "signals": self.names[1],
             "amplitude": self.amplitude,
@@ -115,9 +124,12 @@ class Setting:
             where, signs = place_signals(eligible, self.signals, self.signed, generator)
             sizes = self.amplitude * signs
         effects = sizes / np.sqrt(n) / plantable.sd[where]
-        y = respond(plantable.values[:, where] * effects, self.family, generator)
+        values = plantable.values[:, where]
+        terms = shaped(self.shape, values * effects, values, plantable.mean[where], generator)
+        y = respond(terms, self.family, generator)
         coef = np.bincount(where, effects, p).astype(float)
-        return Dataset(X, y if is_pandas(y) else np.asarray(y), coef, plantable.names)
+        y = y if is_pandas(y) else np.asarray(y)
+        return Dataset(X, y, coef, plantable.names, self.shape == "linear")
 
 
 def name_of(value: Any, otherwise: Any) -> Any:
@@ -146,12 +158,13 @@ def _named(values: list[Any]) -> list[tuple[Any, Any]]:
 
 
 def grid(
-    designs: list[Source], family: Any, signals: Any, amplitude: Any, signs: str
+    designs: list[Source], shape: Any, family: Any, signals: Any, amplitude: Any, signs: str
 ) -> Iterator[Setting]:
     signed = choice("signs", signs, ("random", "positive")) == "random"
     families, counts = _named(_axis("family", family)), _named(_axis("signals", signals))
-    each = product(_axis("design", designs), families, counts, _axis("amplitude", amplitude))
-    for source, (kind, kind_name), (count, count_name), size in each:
+    shapes = [choice("shape", each, SHAPES) for each in _axis("shape", shape)]
+    each = product(_axis("design", designs), shapes, families, counts, _axis("amplitude", amplitude))
+    for source, form, (kind, kind_name), (count, count_name), size in each:
         if not callable(kind):
             choice("family", kind, FAMILIES[1:])
         if count is None:
@@ -161,7 +174,7 @@ def grid(
         if isinstance(size, bool) or not isinstance(size, Real) or not 0 <= float(size) <= 1e6:
             raise ValueError(f"amplitude must be a number from 0 to 1e6, not {size!r}")
         names = kind_name, count_name if callable(count) else count
-        yield Setting(source, kind, count, float(size), signed, names)
+        yield Setting(source, form, kind, count, float(size), signed, names)
 
 
 def _axis(name: str, values: Any) -> list[Any]:

@@ -25,6 +25,7 @@ def simulate(
     signals: Any = None,
     amplitude: Any = (3, 5, 8, 12),
     family: Any = "gaussian",
+    shape: Any = None,
     signs: str = "random",
     methods: Any = None,
     trials: int = 100,
@@ -37,7 +38,8 @@ def simulate(
 ) -> Simulation:
     """Plants signals in X, runs methods on it, and measures their power and error rates.
 
-    `design`, `signals`, `amplitude` and `family` may be lists. Each combination is a setting.
+    `design`, `signals`, `amplitude`, `family` and `shape` may be lists. Each combination is a
+    setting.
 
     Parameters
     ----------
@@ -52,6 +54,11 @@ def simulate(
     family
         "gaussian" (with noise 1), "binomial", "poisson", "multinomial" or "cox"; or a function
         `f(eta, rng)` that returns y for a linear predictor.
+    shape
+        How the signals act: "linear"; through "ratios" or "products" of pairs, "squares",
+        "thresholds", or the "saturation" of their sum; or "curved", which draws one of those five
+        for each data set. By default "linear", and on your own X "curved" too, unless a method is
+        a function.
     signs
         Of the signals: "random" or "positive".
     methods
@@ -79,7 +86,10 @@ def simulate(
     seed = saved["seed"] if saved and rng is None else seed_of(rng)
     methods = named_methods(methods, options)
     designs = sources(design, covariate_names(methods))
-    settings = list(grid(designs, family, signals, amplitude, signs))
+    if shape is None:
+        own = any(source.is_fixed for source in designs) and not any(map(callable, methods.values()))
+        shape = ["linear", "curved"] if own else "linear"
+    settings = list(grid(designs, shape, family, signals, amplitude, signs))
     header = _header(settings, methods, reseed_every, seed)
     tally, size = Tally(header, trials), None
     if path and saved:
@@ -106,6 +116,7 @@ def _header(
 ) -> dict[str, Any]:
     parts = {
         "designs": [(s.label, s.design) for s in dict.fromkeys(x.source for x in settings)],
+        "shapes": [setting.shape for setting in settings],
         "families": [setting.family for setting in settings],
         "signals": [(setting.signals, setting.signed) for setting in settings],
         "amplitudes": [setting.amplitude for setting in settings],

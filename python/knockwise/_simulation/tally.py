@@ -11,7 +11,7 @@ METRICS = (
     *("coverage", "signal_coverage", "stability"),
 )
 #: What tells the settings apart.
-AXES = ("design", "family", "signals", "amplitude")
+AXES = ("design", "shape", "family", "signals", "amplitude")
 MAX_TRIALS = 10**9
 #: Sums are whole multiples of its inverse, so that the order of the trials can't round them.
 _UNIT = 2**60
@@ -85,10 +85,10 @@ class Tally:
             cell.add(index, scores, method["k"])
 
     def cells(self) -> Iterator[tuple[dict[str, Any], Cell]]:
-        """Yields each cell with the labels of its setting and method."""
+        """Yields each cell with the labels of its setting and method. Early records name no shape."""
         for setting, cells in zip(self.header["settings"], self._cells, strict=True):
             for method, cell in zip(self.header["methods"], cells, strict=True):
-                yield setting | method, cell
+                yield setting | {"shape": setting.get("shape", "linear")} | method, cell
 
 
 def metric_of(rate: Any) -> str | None:

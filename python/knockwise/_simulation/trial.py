@@ -61,6 +61,8 @@ def _scores(results: list[Any], run: Any, data: Dataset) -> Scores:
     """
     scores, signal, first = dict[str, Any](), data.coef != 0, results[0]
     if hasattr(first, "conf_int"):
+        if not data.linear:
+            raise ValueError("a curved y has no true coefficients to cover; use shape='linear'")
         ends, coef = np.asarray(first.conf_int(0.95), float), data.coef
         if len(ends) < len(coef) and hasattr(first, "names"):
             coef = coef[np.isin(np.array(data.names, object), first.names)]

@@ -7,37 +7,14 @@ import numpy as np
 
 from .. import _core
 from .._base.arguments import listing
-from .._base.calls import spread
 from .._base.cluster import Draws
 from .._base.types import Floats, Rng
 from .._data.design import Design, Layout
 from .._data.features import Features
 from .._data.predictors import Predictors
-from .._data.row_scales import sample_rows
-from .._report.guarantee import NEAR_COPY, Assumptions, Check
+from .._report.guarantee import NEAR_COPY, Assumptions
 from ._construction import Construction
 from ._protocol import Law, first_draw
-
-#: The kurtosis of a column that is far from Gaussian.
-_FAR = 8
-
-
-def _check_columns(columns: Floats) -> Check | None:
-    """A failed check, if many standardized columns have heavy tails or few values."""
-    x = sample_rows(
-        columns[:, spread(columns.shape[1], 300)] if columns.shape[1] > 300 else columns
-    )
-    squares = x * x
-    heavy = len(x) * np.sum(squares * squares, axis=0) >= _FAR * squares.sum(axis=0) ** 2
-    far = heavy | (np.sum(x == np.partition(x, len(x) // 2, 0)[len(x) // 2], 0) > 1 + len(x) / 4)
-    if heavy.mean() < 0.1 and far.mean() < 0.3:
-        return None
-    text = (
-        f"Here {far.mean():.0%} of the columns are far from Gaussian: skewed, heavy-tailed or of "
-        "few values. The rate can then be several times its level if y is a curved function of X "
-        "with little noise. simulate measures it on this X."
-    )
-    return Check(False, text)
 
 
 @dataclass(frozen=True)
@@ -65,9 +42,8 @@ class GaussianLaw(Law):
 
     def _assumptions(self, linear: bool) -> Assumptions:
         built, text, sizes = self.construction, self.assumption, self.design.sizes
-        check = _check_columns(self.design.columns[:, -len(built.s) :])
         if linear and getattr(built.form, "fixed_x", False):
-            check, text = None, f"y is linear in X with independent Gaussian noise, or if {text}"
+            text = f"y is linear in X with independent Gaussian noise, or if {text}"
         # A group has power if any of its members has.
         likeness = 1 - np.repeat(np.maximum.reduceat(built.s, np.cumsum(sizes) - sizes), sizes)
         names, notes = self.design.names[-len(likeness) :], list(built.notes)
@@ -77,7 +53,7 @@ class GaussianLaw(Law):
                 "an effect can't be pinned on one of them. groups='auto' tests near-copies "
                 "together."
             )
-        return Assumptions(text, self.exact and not check, self.varied, notes, check, likeness)
+        return Assumptions(text, self.exact, self.varied, notes, None, likeness)
 
 
 def knockoff_rows(

@@ -24,8 +24,8 @@ pub fn e_value_stop(
 }
 
 #[pyfunction]
-pub fn v_knockoffs(w: VectorIn<'_>, v: usize) -> PyResult<Vec<usize>> {
-    Ok(filters::v_knockoffs(w.as_slice()?, v))
+pub fn least_v(w: VectorIn<'_>) -> PyResult<VectorOut<'_>> {
+    Ok(filters::least_v(w.as_slice()?).into_pyarray(w.py()))
 }
 
 /// Two groups, or a regression if `side` says where the basis turns to |W|.

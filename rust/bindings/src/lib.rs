@@ -2,6 +2,7 @@
 //! every argument first, and `_core.pyi` describes these functions.
 
 mod arrays;
+mod confirmation;
 mod covariance;
 mod filters;
 mod genetics;
@@ -17,8 +18,9 @@ mod statistics;
 mod _core {
     #[pymodule_export]
     use crate::{
+        confirmation::confirm,
         covariance::{estimate_correlation, strong_pairs},
-        filters::{e_value_stop, examine, knockoff_plus, sign_model, v_knockoffs},
+        filters::{e_value_stop, examine, knockoff_plus, least_v, sign_model},
         genetics::{
             call_components, expected_counts, hmm_knockoffs, log_likelihood, merge_order,
             pack_calls, site_moments, standardized_calls, unpack_calls,

@@ -3,6 +3,7 @@
 //! Parallel work is cut into tiles and draws of fixed size, each computed sequentially with its own
 //! random stream, so no result depends on the number of threads.
 
+pub mod confirmation;
 pub mod covariance;
 mod error;
 pub mod filters;

@@ -10,4 +10,4 @@ pub use adaptive::{Masked, examine};
 pub use order::descending_magnitude;
 pub use sign_models::{Pass, sign_regression, two_groups};
 pub use threshold::{Level, Stop, e_value_stop, knockoff_plus};
-pub use v_knockoffs::v_knockoffs;
+pub use v_knockoffs::least_v;

@@ -32,11 +32,11 @@ pub fn knockoff_plus(w: &[f64], level: Level) -> Stop {
     least_threshold(w, |positives, negatives| level.admits(1 + negatives, positives))
 }
 
-/// The least T at which knockoff+ stops, or too few positives are left for it ever to stop. Each
-/// selected feature has the e-value p / (1 + negatives), and the others 0.
+/// The least T at which knockoff+ stops, or no negative is left. Each selected
+/// feature has the e-value p / (1 + negatives), and the others 0.
 pub fn e_value_stop(w: &[f64], level: Level) -> Stop {
     least_threshold(w, |positives, negatives| {
-        level.admits(1 + negatives, positives) || !level.admits(1, positives)
+        level.admits(1 + negatives, positives) || negatives == 0
     })
 }
 

@@ -14,7 +14,7 @@ pub enum Root<T> {
 
 impl<T: Real> Root<T> {
     /// Multiplies a column, from row `first` on. Only a diagonal root can take a part of one.
-    pub(super) fn apply(&self, column: &mut [T], first: usize) {
+    pub(crate) fn apply(&self, column: &mut [T], first: usize) {
         match self {
             Self::Diagonal(roots) => {
                 column.iter_mut().zip(&roots[first..]).for_each(|(x, &root)| *x *= root)

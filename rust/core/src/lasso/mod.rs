@@ -33,6 +33,7 @@ pub use leave_out::{LeftOut, Moments, Solution};
 pub use loss::{Loss, Root, Squared, squared_risk};
 pub use path::{Path, PathProblem, Penalties, lasso_path};
 pub use reordered::Reordered;
+pub(crate) use response::Local;
 pub use response::{Family, Response, Scored};
 pub use solver::{Smooth, Solver};
 pub(crate) use tuning::Walk;

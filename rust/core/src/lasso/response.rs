@@ -5,9 +5,9 @@ use faer::MatMut;
 use super::cox::Cox;
 use super::loss::{Logistic, Poisson};
 use super::multinomial::Multinomial;
-use super::{Design, Empirical, Smooth, Squared};
+use super::{Design, Empirical, Loss, Root, Smooth, Squared};
 use crate::Result;
-use crate::linalg::Real;
+use crate::linalg::{Real, dot, scale, sum};
 
 /// The kind of response, and how its values are coded.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,6 +41,31 @@ pub trait Scored<T>: Smooth<T> {
     fn risk(&self, df: usize) -> f64;
 }
 
+/// A loss near one linear predictor, summed over the samples.
+pub(crate) struct Local {
+    pub loss: f64,
+    /// Its negative gradient, and the diagonal of its Hessian.
+    pub residual: Vec<f64>,
+    pub curvature: Vec<f64>,
+    /// That of the mean loss.
+    pub root: Root<f64>,
+}
+
+impl Local {
+    fn of(loss: &impl Loss<f64>, eta: &[f64]) -> Self {
+        let (samples, mut residual) = (eta.len() as f64, vec![0.0; eta.len()]);
+        let (mean, mut curvature) = (loss.evaluate(eta, &mut residual), loss.curvature(eta));
+        scale(samples, &mut residual);
+        scale(samples, &mut curvature);
+        Self { loss: samples * mean, residual, curvature, root: loss.root(eta) }
+    }
+
+    /// The residuals' variance over what the family expects.
+    pub fn dispersion(&self) -> f64 {
+        dot(&self.residual, &self.residual) / sum(&self.curvature)
+    }
+}
+
 impl Response {
     /// Only [`Family::Cox`] has `times`.
     pub fn new(family: Family, y: &[f64], times: &[f64]) -> Self {
@@ -63,6 +88,18 @@ impl Response {
     pub fn subset(&self, rows: &[usize]) -> Self {
         let pick = |all: &[f64]| rows.iter().filter_map(|&i| all.get(i).copied()).collect();
         Self { y: pick(&self.y), times: pick(&self.times), ..*self }
+    }
+
+    /// The loss near `eta`. Not for more than two classes.
+    pub(crate) fn local(&self, eta: &[f64]) -> Local {
+        let y = &self.y;
+        match self.family {
+            Family::Gaussian => Local::of(&Squared { y: y.clone(), samples: y.len() }, eta),
+            Family::Binomial => Local::of(&Logistic { y }, eta),
+            Family::Poisson => Local::of(&Poisson::new(y), eta),
+            Family::Cox => Local::of(&Cox::new(y, &self.times), eta),
+            Family::Multinomial => unreachable!("each class has a predictor of its own"),
+        }
     }
 
     /// The loss of this design. Only for squared loss may its rows stand for more `samples`.

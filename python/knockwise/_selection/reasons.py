@@ -1,0 +1,85 @@
+"""Why nothing was selected, and what to try."""
+
+import math
+
+import numpy as np
+
+from .._base.arguments import listing
+from .._base.types import Floats, Positions
+from .._report.guarantee import NEAR_COPY
+from .._rules.e_values import EValueRule
+from .._rules.filters import ALL_ZERO
+from .findings import Findings
+
+_NAMED = 3
+#: Near-copies come first among the reasons if they hide this share of the columns.
+_MANY = 0.2
+_WEAK = "Either nothing matters, or the effects are too weak for this many rows at this level."
+
+
+def why_empty(result: Findings) -> str:
+    evidence = result._evidence
+    if not evidence.ranked.any():
+        return ALL_ZERO
+    likeness, parts = evidence.assumptions.likeness, [_floor(result), _nearest(result)]
+    hidden = 0 if likeness is None else np.mean(likeness > NEAR_COPY)
+    if hidden >= 0.01:
+        copies = (
+            f"Near-copies hide each other: other columns nearly determine {hidden:.0%} of the "
+            "columns, so an effect can't be pinned on one. "
+            + ("Larger groups" if result._grouped else "groups='auto'")
+            + " would test them together."
+        )
+        parts.insert(0 if hidden >= _MANY else len(parts), copies)
+    if hidden < _MANY and not parts[0]:
+        parts.insert(0, _WEAK)
+    return " ".join(filter(None, parts))
+
+
+def _floor(result: Findings) -> str:
+    """Says so if the rule can't select a short list."""
+    rule = result._rule.by_e_values
+    if rule is None:
+        return ""
+    needed = math.ceil(result._won.min() / rule.alpha) if result._won.min() <= 1 else 0
+    if isinstance(result._rule, EValueRule):
+        needed, count = math.ceil(1 / rule.levels[1]), np.sum(result.q_values <= float(rule.alpha))
+        other = f"The default rule selects {count}" if count else "The default rule, with its draws,"
+        other += " here." if count else " has no such floor."
+        return f"This rule needs at least {needed} discoveries that stand clear. {other}"
+    if needed > 1 and not result._evidence.assumptions.varied:
+        return f"These draws are alike, so this FDR needs at least {needed} discoveries."
+    return ""
+
+
+def _nearest(result: Findings) -> str:
+    """Names the best groups, each with the level that would select it."""
+    levels, rate = result.pfer_levels, result.guarantee.rate
+    order = np.lexsort((-result.W.mean(axis=0), levels))[:_NAMED]
+    pfer = np.where(levels < 1, levels, np.ceil(levels))
+    choices: list[tuple[str, Floats, float]] = [("pfer", pfer, 5)]
+    if rate != "PFER":
+        choices.insert(0, ("fdr", result.q_values, 0.5) if rate == "FDR" else ("fwer", levels, 0.5))
+    named = []
+    for group in order:
+        options = (
+            f"{option}={_rounded_up(values[group]):g}"
+            for option, values, most in choices
+            if values[group] <= most
+        )
+        if option := next(options, None):
+            named.append(f"{_label(result, group)} ({option})")
+    if not named:
+        return "No feature came near."
+    return f"The nearest, with the level that would select each: {listing(named)}."
+
+
+def _rounded_up(value: float) -> float:
+    """To two figures."""
+    unit = 10.0 ** (math.floor(math.log10(value)) - 1)
+    return math.ceil(round(value / unit, 6)) * unit
+
+
+def _label(result: Findings, group: Positions) -> str:
+    first, *others = result._names(np.arange(result.W.shape[1]) == group)
+    return f"the group of {first}" if others else str(first)

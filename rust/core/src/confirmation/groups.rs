@@ -1,0 +1,157 @@
+//! The test of each group, given the fit without it.
+
+use rayon::prelude::*;
+
+use super::score::{Tests, combine};
+use super::search::{Found, Pool, Search, robust_gain};
+use super::span::{Linearized, Span};
+use super::terms::{Table, Term};
+use crate::Result;
+use crate::lasso::{Family, Response};
+use crate::linalg::{Matrix, axpy};
+use crate::runtime::checkpoint;
+
+/// A group with a smaller p-value in the linearized fit needs no refit.
+const BEYOND_DOUBT: f64 = 1e-8;
+/// The most terms of others that may stand in for a group.
+const STAND_INS: usize = 10;
+/// The most columns that are tested jointly, and how many groups share a matrix product.
+const JOINT: usize = 100;
+const BATCH: usize = 32;
+
+/// For each group.
+#[derive(Default)]
+pub struct Confirmation {
+    /// Small if y needs the group.
+    pub pvalues: Vec<f64>,
+    /// Whether the fit holds a curved term of it.
+    pub curved: Vec<bool>,
+}
+
+/// Fits y on the `start` columns and whatever else it calls for, and tests each of the `groups`,
+/// which are sorted lists of columns.
+pub fn confirm(
+    table: &Table<'_>,
+    response: &Response,
+    start: &[usize],
+    groups: &[Vec<usize>],
+) -> Result<Confirmation> {
+    if response.family != Family::Multinomial {
+        return Search { table, response, start }.confirm(groups);
+    }
+    let against_the_rest = |class: usize| {
+        let y: Vec<f64> = response.y.iter().map(|&y| f64::from(y == class as f64)).collect();
+        confirm(table, &Response::new(Family::Binomial, &y, &[]), start, groups)
+    };
+    let each: Vec<_> =
+        (0..response.terms()).into_par_iter().map(against_the_rest).collect::<Result<_>>()?;
+    let together = |g: usize| {
+        let pvalues: Vec<f64> = each.iter().map(|own| own.pvalues[g]).collect();
+        (combine(&pvalues), each.iter().any(|own| own.curved[g]))
+    };
+    let (pvalues, curved) = (0..groups.len()).map(together).unzip();
+    Ok(Confirmation { pvalues, curved })
+}
+
+fn linear_terms(columns: &[usize]) -> Vec<Term> {
+    columns.iter().map(|&j| Term::Linear(j)).collect()
+}
+
+fn curves_of(group: &[usize], terms: &[Term]) -> Vec<Term> {
+    terms.iter().copied().filter(|term| term.is_curved() && term.reads(group)).collect()
+}
+
+impl Search<'_> {
+    fn confirm(&self, groups: &[Vec<usize>]) -> Result<Confirmation> {
+        let found = self.best()?;
+        let (terms, whole) = (&found.fit.terms, found.linearized.span(&[])?);
+        let (held, others): (Vec<usize>, Vec<usize>) =
+            (0..groups.len()).partition(|&g| terms.iter().any(|term| term.reads(&groups[g])));
+        let of_held =
+            held.par_iter().map(|&g| Ok(vec![self.test_held(&found, &whole, &groups[g])?]));
+        let of_others = others.par_chunks(BATCH).map(|batch| {
+            let groups: Vec<&[usize]> = batch.iter().map(|&g| groups[g].as_slice()).collect();
+            self.test_linear(&whole, found.misfit, &groups)
+        });
+        let tested: Vec<Vec<f64>> = of_held.chain(of_others).collect::<Result<_>>()?;
+        let mut pvalues = vec![1.0; groups.len()];
+        held.iter().chain(&others).zip(tested.concat()).for_each(|(&g, p)| pvalues[g] = p);
+        let curved = groups.iter().map(|group| !curves_of(group, terms).is_empty()).collect();
+        Ok(Confirmation { pvalues, curved })
+    }
+
+    /// Tests the addition of each group's columns, both one at a time and together.
+    fn test_linear(&self, null: &Span<'_>, misfit: f64, groups: &[&[usize]]) -> Result<Vec<f64>> {
+        checkpoint()?;
+        let rest =
+            null.remainders(&null.fit.columns(self.table, &linear_terms(&groups.concat())))?;
+        let (tests, mut end) = (Tests::new(null, misfit), 0);
+        let test = |group: &&[usize]| {
+            let (start, size) = (end, group.len());
+            end += size;
+            let each: Vec<f64> = (start..end).map(|k| tests.single(rest.column(k))).collect();
+            if size == 1 || size > JOINT.min(rest.rows() / 4) {
+                return Ok(combine(&each));
+            }
+            let joint = tests.joint(Matrix::copy_of(rest.view().subcols(start, size)))?;
+            Ok(combine(&[combine(&each), joint]))
+        };
+        groups.iter().map(test).collect()
+    }
+
+    /// Tests a group that the fit holds terms of.
+    fn test_held(&self, found: &Found, whole: &Span<'_>, group: &[usize]) -> Result<f64> {
+        let fit = &found.fit;
+        let places: Vec<usize> =
+            (0..fit.terms.len()).filter(|&k| fit.terms[k].reads(group)).collect();
+        let null = found.linearized.span(&places)?;
+        let mut lost = null.residual.clone();
+        axpy(-1.0, &whole.residual, &mut lost);
+        let pvalue = self.test_given(null, lost, &found.pool, found, group)?;
+
+        let own: Vec<Term> = places.iter().map(|&k| fit.terms[k]).collect();
+        let (values, mut part) = (self.table.evaluate(&own), vec![0.0; self.table.rows()]);
+        (0..own.len()).for_each(|k| axpy(fit.slopes[places[k]], values.column(k), &mut part));
+        // Odds and rates are close to linear only while their logarithms move by less than 1.
+        let exact = self.response.family == Family::Gaussian;
+        if exact || pvalue < BEYOND_DOUBT || part.iter().all(|moved| moved.abs() < 1.0) {
+            return Ok(pvalue);
+        }
+        let mut without = fit.without(group);
+        let point = without.solve(self.table, self.response)?;
+        let linearized = Linearized::new(&without, &point, self.table)?;
+        let null = linearized.span(&[])?;
+        let pool = Pool::new(found.pool.terms.clone(), self.table, &null)?;
+        part.iter_mut().zip(&linearized.scales).for_each(|(x, scale)| *x *= scale);
+        let lost = null.remainder(&part);
+        self.test_given(null, lost, &pool, found, group)
+    }
+
+    /// Tests a group against a `null` fit, which has `lost` the group's part of the whole one.
+    fn test_given(
+        &self,
+        mut null: Span<'_>,
+        lost: Vec<f64>,
+        pool: &Pool,
+        found: &Found,
+        group: &[usize],
+    ) -> Result<f64> {
+        // Curves of the other columns may do the group's work, though y alone didn't call for them.
+        // This is the double selection of Belloni, Chernozhukov and Hansen.
+        let (start, threshold) = (null.changes.len(), self.threshold());
+        let allowed = |term: Term| term.is_curved() && !term.reads(group);
+        pool.forward(&mut null, lost, allowed, |direction, target, span| {
+            span.changes.len() < start + STAND_INS && robust_gain(direction, target) > threshold
+        });
+        let linear = self.test_linear(&null, found.misfit, &[group])?[0];
+        let curves = curves_of(group, &found.fit.terms);
+        if curves.is_empty() {
+            return Ok(linear);
+        }
+        let columns = null.remainders(&null.fit.columns(self.table, &curves))?;
+        // They were picked for fitting y, from among the group's products and cuts.
+        let choices = (group.len() * (self.table.width() + 20)) as f64;
+        let curved = Tests::new(&null, found.misfit).joint(columns)? * choices;
+        Ok((2.0 * linear.min(curved)).min(1.0))
+    }
+}

@@ -1,0 +1,107 @@
+//! Score tests that hold under uneven and skewed noise.
+
+use std::cell::OnceCell;
+use std::f64::consts::PI;
+
+use statrs::distribution::{ChiSquared, ContinuousCDF, StudentsT};
+
+use super::permutation;
+use super::span::{DEPENDENT, Span};
+use super::terms::weighted;
+use crate::Result;
+use crate::linalg::{Cholesky, Matrix, dot, gram, normalise};
+
+/// Between these p-values, a second opinion may change what is selected.
+const IN_DOUBT: std::ops::Range<f64> = 1e-7..0.2;
+
+/// Tests of columns that are orthogonal to the span of a null fit.
+pub(super) struct Tests<'a> {
+    null: &'a Span<'a>,
+    dispersion: f64,
+    /// What the statistics are divided by.
+    misfit: f64,
+    leverage: OnceCell<Vec<f64>>,
+}
+
+impl<'a> Tests<'a> {
+    pub fn new(null: &'a Span<'a>, misfit: f64) -> Self {
+        Self { null, dispersion: null.dispersion(), misfit, leverage: OnceCell::new() }
+    }
+
+    /// Each variance is taken two ways, from the rows' own residuals and from their mean square,
+    /// and the larger counts. The first fails where a rare outcome is absent by chance.
+    fn pvalue(&self, sandwich: f64, pooled: f64, terms: usize) -> f64 {
+        let kept = self.null.freedom() / self.null.residual.len() as f64;
+        let statistic = (sandwich * kept).min(pooled / self.dispersion) / self.misfit;
+        match ChiSquared::new(terms as f64) {
+            Ok(law) if statistic > 0.0 => law.sf(statistic.min(1400.0)),
+            _ => 1.0,
+        }
+    }
+
+    /// The p-value of one column.
+    pub fn single(&self, column: &[f64]) -> f64 {
+        let (residual, squares) = (&self.null.residual, dot(column, column));
+        if squares == 0.0 {
+            return 1.0;
+        }
+        let sandwich = super::search::robust_gain(column, residual);
+        let first = self.pvalue(sandwich, dot(column, residual).powi(2) / squares, 1);
+        // That statistic can't exceed the number of rows that carry it, so it misses rare features
+        // and small samples. Of the next two, one guards against uneven noise and one against skew.
+        if IN_DOUBT.contains(&first)
+            && let uneven = self.hc3(column, squares)
+            && uneven < first / 2.0
+        {
+            return first.min(uneven.max(permutation::pvalue(column, residual)));
+        }
+        first
+    }
+
+    /// The t-test with MacKinnon and White's HC3 variance, and Satterthwaite's degrees of freedom.
+    fn hc3(&self, column: &[f64], squares: f64) -> f64 {
+        let (residual, leverage) =
+            (&self.null.residual, self.leverage.get_or_init(|| self.null.leverage()));
+        let score = dot(column, residual);
+        let (mut variance, mut fourth) = (0.0, 0.0);
+        for ((a, e), h) in column.iter().zip(residual).zip(leverage) {
+            let share = a * a / squares;
+            variance += (a * (e - a * score / squares) / (1.0 - h - share).max(1e-6)).powi(2);
+            fourth += share * share;
+        }
+        let t = score.abs() / (self.misfit * variance).sqrt();
+        match StudentsT::new(0.0, 1.0, (1.0 / fourth - 1.0).min(self.null.freedom() - 1.0)) {
+            Ok(law) if t > 0.0 => 2.0 * law.sf(t.min(1e12)),
+            _ => 1.0,
+        }
+    }
+
+    /// The p-value of several columns together.
+    pub fn joint(&self, columns: Matrix<f64>) -> Result<f64> {
+        let residual = &self.null.residual;
+        let (pooled, terms) = explained(columns.clone(), residual)?;
+        let sandwich = explained(weighted(columns, residual), &vec![1.0; residual.len()])?.0;
+        Ok(self.pvalue(sandwich, pooled, terms))
+    }
+}
+
+/// The sum of squares of a target that the columns explain, and their rank.
+pub(super) fn explained(mut columns: Matrix<f64>, target: &[f64]) -> Result<(f64, usize)> {
+    let width = columns.columns();
+    (0..width).for_each(|k| normalise(columns.column_mut(k), 1));
+    let factor = Cholesky::semidefinite(gram(columns.view(), 1.0)?, DEPENDENT)?;
+    let mut scores = Matrix::from_fn(width, 1, |k, _| dot(columns.column(k), target));
+    factor.whiten(scores.view_mut())?;
+    factor.skipped().iter().for_each(|&k| scores[(k, 0)] = 0.0);
+    Ok((dot(scores.column(0), scores.column(0)), width - factor.skipped().len()))
+}
+
+/// Liu and Xie's Cauchy combination, whose small values hold however the p-values depend.
+pub fn combine(pvalues: &[f64]) -> f64 {
+    if let [only] = pvalues {
+        return *only;
+    }
+    // A p-value near 1 would cancel a small one.
+    let total: f64 = pvalues.iter().map(|p| 1.0 / (PI * p.clamp(1e-300, 0.9)).tan()).sum();
+    (pvalues.len() as f64).atan2(total) / PI
+}
