@@ -25,8 +25,10 @@ def adjusted(response: Response, covariates: Floats) -> Response:
     return replace(response, values=values[:, 0])
 
 
-def _robust_residual(y: Floats, covariates: Floats) -> Floats:
+def robust_residual(y: Floats, covariates: Floats) -> Floats:
     """Returns Huber's residual. Least squares would spread one outlier over all the rows."""
+    if not covariates.size:
+        return y
     columns, residual = np.column_stack([np.ones(len(y)), covariates]), y
     for _ in range(12):
         bend = max(float(np.median(np.abs(residual))), 1e-12)
@@ -46,25 +48,20 @@ def normal_if_heavy(
     With a `design`, y stays as it is if the tails are those of its linear fit. Ranks would bend
     that fit, and leave a residual that follows X's own tails.
     """
-    if response.family != "gaussian" or not _is_heavy(y := response.values):
+    if response.family != "gaussian" or not is_heavy(y := response.values):
         return None
-    values = ranks(y, predictors.fixed)
+    values = ranks(robust_residual(y, predictors.fixed))
     if design is not None and _is_linear(design, y, values, design.threads):
         return None
     return replace(response, values=values)
 
 
-def ranks(y: Floats, covariates: Floats) -> Floats:
-    """Returns the standardized normal scores of what the covariates leave of y."""
-    robust = _robust_residual(y, covariates) if covariates.size else y
-    return _core.standardize(normal_scores(robust.round(12))[:, None], True, 1)[0][:, 0]
+def ranks(y: Floats) -> Floats:
+    """Returns standardized normal scores."""
+    return _core.standardize(normal_scores(y.round(12))[:, None], True, 1)[0][:, 0]
 
 
-def heavy_residual(y: Floats, columns: Floats) -> bool:
-    return _is_heavy(residuals(y, columns, 1))
-
-
-def _is_heavy(centred: Floats) -> bool:
+def is_heavy(centred: Floats) -> bool:
     squares = centred * centred
     # A normal sample's kurtosis is 3, with a variance of 24 / n.
     return bool(
@@ -74,7 +71,7 @@ def _is_heavy(centred: Floats) -> bool:
 
 def _is_linear(design: Design, y: Floats, scores: Floats, threads: int) -> bool:
     """Says whether a linear fit explains y's tails, and orders the rows as well as ranks do."""
-    if _is_heavy(residual := _residual(design, y, threads)):
+    if is_heavy(residual := _residual(design, y, threads)):
         return False
     fits = y - residual, scores - _residual(design, scores, threads)
     own, of_scores = (np.mean((normal_scores(fit) - scores) ** 2) for fit in fits)

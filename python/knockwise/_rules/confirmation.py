@@ -1,7 +1,8 @@
 """The second test that a selection passes: y must need the group in a flexible fit."""
 
+from collections.abc import Callable
 from copy import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from .. import _core, bounds
 from .._base.types import Floats, Mask, Positions
 from .._data.predictors import Predictors
 from .._data.repairs import Rows
-from .._data.tails import adjusted, heavy_residual, ranks
+from .._data.response import Response
+from .._data.tails import is_heavy, ranks, robust_residual
 from .levels import Confirmation, least_v, pfer_levels, q_values
 
 #: The fit starts with at most so many of a group's columns.
 _MOST_COLUMNS = 5
+_ROUNDING = 1e-12
 
 
 class Confirmed(NamedTuple):
@@ -44,16 +47,30 @@ def confirm(problem: Rows, W: Floats, coef: Floats, varied: bool) -> Confirmed:
     best = [own[np.argsort(-strength[own], kind="stable")[:each]] for own in columns[listed]]
     start = [*range(fixed), *(offset + j for own in best for j in own.tolist())][: fixed + room]
 
-    response = problem.response
-    if response.family == "gaussian" and heavy_residual(response.values, table.columns(start)):
-        y = adjusted(response, predictors.fixed).values
-        response = replace(response, values=ranks(y, predictors.fixed))
     groups = [(offset + own).tolist() for own in columns[predictors.tested]]
+
+    def fit(response: Response) -> tuple[list[float], list[bool], list[float]]:
+        return _core.confirm(table, response, start, groups, predictors.threads)
+
     pvalues, curved = np.ones(predictors.count), np.zeros(predictors.count, bool)
-    pvalues[predictors.tested], curved[predictors.tested] = _core.confirm(
-        table, response, start, groups, predictors.threads
-    )
+    found = _on_better_scale(fit, problem.response, predictors.fixed)
+    pvalues[predictors.tested], curved[predictors.tested], _ = found
     return Confirmed(Confirmation(pvalues, len(groups)), curved & (pvalues * len(groups) < 0.05))
+
+
+def _on_better_scale[T: tuple[Any, Any, list[float]]](
+    fit: Callable[[Response], T], response: Response, covariates: Floats
+) -> T:
+    """Fits y; and where that leaves heavy tails, its ranks if their fit orders the rows better."""
+    plain = fit(response)
+    residual = np.array(plain[2])
+    if response.family != "gaussian" or residual.std() < _ROUNDING or not is_heavy(residual):
+        return plain
+    rest = robust_residual(response.values, covariates)
+    scores, order = ranks(rest), np.argsort(rest)
+    ranked = fit(replace(response, values=scores))
+    missed = scores - np.interp(rest - residual, rest[order], scores[order])
+    return ranked if np.sum(np.square(ranked[2])) < np.sum(missed**2) else plain
 
 
 def _columns_of_groups(predictors: Predictors) -> Positions:

@@ -23,7 +23,7 @@ pub fn confirm(
     start: Vec<usize>,
     groups: Vec<Vec<usize>>,
     threads: usize,
-) -> PyResult<(Vec<f64>, Vec<bool>)> {
+) -> PyResult<(Vec<f64>, Vec<bool>, Vec<f64>)> {
     let (dense, origins) = (view(&table.dense)?, table.origins.as_slice()?);
     let (calls, response) =
         (table.calls.as_ref().map(CallsIn::view).transpose()?, response.read()?);
@@ -31,5 +31,5 @@ pub fn confirm(
         let sites = &calls.as_ref().map(Site::all).unwrap_or_default();
         confirmation::confirm(&Table { dense, sites, origins }, &response, &start, &groups)
     })?;
-    Ok((found.pvalues, found.curved))
+    Ok((found.pvalues, found.curved, found.residuals))
 }

@@ -35,14 +35,18 @@ pub(super) fn screen(table: &Table<'_>, span: &Span<'_>, held: &[Term]) -> Resul
     let logs = active.iter().filter(|&&j| table.is_positive(j)).map(|&j| Term::Log(j));
     let squares = active.iter().map(|&j| Term::Product(j, j));
     let curves = logs.chain(squares).map(|term| screen.beyond_linear(term)).collect();
+    let pairs = held.iter().filter_map(|&term| match term {
+        Term::Product(j, k) if j != k => Some([(j, k), (k, j)]),
+        _ => None,
+    });
+    let pairs: Vec<(usize, usize)> = pairs.flatten().collect();
+    let crossed = pairs.par_iter().flat_map_iter(|&(j, k)| screen.crossed(j, k)).collect();
     let inner = screen.products(&active, &active)?;
     let outer = screen.products(if all.len() <= ALL_PAIRS { &all } else { &active }, &all)?;
 
     let mut found = Vec::new();
-    for (scored, most) in
-        [(powers, KEPT), (cuts, 2 * KEPT), (curves, KEPT), (inner, KEPT), (outer, KEPT)]
-    {
-        for (_, term) in best(scored, most) {
+    for (scored, shares) in [(powers, 1), (cuts, 2), (curves, 1), (crossed, 1), (inner, 1), (outer, 1)] {
+        for (_, term) in best(scored, shares * KEPT) {
             if !held.contains(&term) && !found.contains(&term) {
                 found.push(term);
             }
@@ -135,6 +139,18 @@ impl Screen<'_> {
             }
         }
         found
+    }
+
+    /// The best hinges of column j, each times column k.
+    fn crossed(&self, j: usize, k: usize) -> impl Iterator<Item = Scored> + use<> {
+        let x = self.table.column(k);
+        let pull = self.pull.iter().zip(x.iter()).map(|(pull, x)| pull * x).collect();
+        let weights = self.weights.iter().zip(x.iter()).map(|(w, x)| w * x * x).collect();
+        let cuts = Screen { table: self.table, pull, weights }.cuts(j);
+        cuts.into_iter().filter_map(move |(gain, term)| match term {
+            Term::Hinge(_, cut) => Some((gain, Term::Crossed(j, cut, k))),
+            _ => None,
+        })
     }
 
     /// The best products of a column of `left` with another of `right`, from Z' diag(pull) Z.

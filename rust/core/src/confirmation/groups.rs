@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::score::{Tests, combine};
+use super::score::{Allowance, Tests, combine};
 use super::search::{Found, Pool, Search, robust_gain};
 use super::span::{Linearized, Span};
 use super::terms::{Table, Term};
@@ -19,13 +19,13 @@ const STAND_INS: usize = 10;
 const JOINT: usize = 100;
 const BATCH: usize = 32;
 
-/// For each group.
-#[derive(Default)]
 pub struct Confirmation {
-    /// Small if y needs the group.
+    /// For each group: small if y needs the group.
     pub pvalues: Vec<f64>,
     /// Whether the fit holds a curved term of it.
     pub curved: Vec<bool>,
+    /// For each row, what the fit leaves of a continuous y.
+    pub residuals: Vec<f64>,
 }
 
 /// Fits y on the `start` columns and whatever else it calls for, and tests each of the `groups`,
@@ -50,7 +50,7 @@ pub fn confirm(
         (combine(&pvalues), each.iter().any(|own| own.curved[g]))
     };
     let (pvalues, curved) = (0..groups.len()).map(together).unzip();
-    Ok(Confirmation { pvalues, curved })
+    Ok(Confirmation { pvalues, curved, residuals: Vec::new() })
 }
 
 fn linear_terms(columns: &[usize]) -> Vec<Term> {
@@ -71,21 +71,22 @@ impl Search<'_> {
             held.par_iter().map(|&g| Ok(vec![self.test_held(&found, &whole, &groups[g])?]));
         let of_others = others.par_chunks(BATCH).map(|batch| {
             let groups: Vec<&[usize]> = batch.iter().map(|&g| groups[g].as_slice()).collect();
-            self.test_linear(&whole, found.misfit, &groups)
+            self.test_linear(&whole, found.allowance, &groups)
         });
         let tested: Vec<Vec<f64>> = of_held.chain(of_others).collect::<Result<_>>()?;
         let mut pvalues = vec![1.0; groups.len()];
         held.iter().chain(&others).zip(tested.concat()).for_each(|(&g, p)| pvalues[g] = p);
         let curved = groups.iter().map(|group| !curves_of(group, terms).is_empty()).collect();
-        Ok(Confirmation { pvalues, curved })
+        if std::env::var("V").is_ok() { eprintln!("FIT {:?} link {} misfit {} disp {:e}", found.fit.terms, found.fit.heights.len(), found.allowance.misfit, whole.dispersion()); } // DEBUG
+        Ok(Confirmation { pvalues, curved, residuals: whole.residual })
     }
 
     /// Tests the addition of each group's columns, both one at a time and together.
-    fn test_linear(&self, null: &Span<'_>, misfit: f64, groups: &[&[usize]]) -> Result<Vec<f64>> {
+    fn test_linear(&self, null: &Span<'_>, allowance: Allowance, groups: &[&[usize]]) -> Result<Vec<f64>> {
         checkpoint()?;
         let rest =
             null.remainders(&null.fit.columns(self.table, &linear_terms(&groups.concat())))?;
-        let (tests, mut end) = (Tests::new(null, misfit), 0);
+        let (tests, mut end) = (Tests::new(null, allowance), 0);
         let test = |group: &&[usize]| {
             let (start, size) = (end, group.len());
             end += size;
@@ -143,7 +144,7 @@ impl Search<'_> {
         pool.forward(&mut null, lost, allowed, |direction, target, span| {
             span.changes.len() < start + STAND_INS && robust_gain(direction, target) > threshold
         });
-        let linear = self.test_linear(&null, found.misfit, &[group])?[0];
+        let linear = self.test_linear(&null, found.allowance, &[group])?[0];
         let curves = curves_of(group, &found.fit.terms);
         if curves.is_empty() {
             return Ok(linear);
@@ -151,7 +152,7 @@ impl Search<'_> {
         let columns = null.remainders(&null.fit.columns(self.table, &curves))?;
         // They were picked for fitting y, from among the group's products and cuts.
         let choices = (group.len() * (self.table.width() + 20)) as f64;
-        let curved = Tests::new(&null, found.misfit).joint(columns)? * choices;
+        let curved = Tests::new(&null, found.allowance).joint(columns)? * choices;
         Ok((2.0 * linear.min(curved)).min(1.0))
     }
 }

@@ -14,29 +14,36 @@ use crate::linalg::{Cholesky, Matrix, dot, gram, normalise};
 /// Between these p-values, a second opinion may change what is selected.
 const IN_DOUBT: std::ops::Range<f64> = 1e-7..0.2;
 
+/// What the tests allow for a fit that may be wrong.
+#[derive(Clone, Copy)]
+pub(super) struct Allowance {
+    /// How many times the best candidate that is left exceeds chance; at least 1. It divides the
+    /// statistics.
+    pub misfit: f64,
+    /// The least dispersion that is believed.
+    pub least_noise: f64,
+}
+
 /// Tests of columns that are orthogonal to the span of a null fit.
 pub(super) struct Tests<'a> {
     null: &'a Span<'a>,
     dispersion: f64,
-    /// What the statistics are divided by.
-    misfit: f64,
+    allowance: Allowance,
     leverage: OnceCell<Vec<f64>>,
 }
 
 impl<'a> Tests<'a> {
-    pub fn new(null: &'a Span<'a>, misfit: f64) -> Self {
-        Self { null, dispersion: null.dispersion(), misfit, leverage: OnceCell::new() }
+    pub fn new(null: &'a Span<'a>, allowance: Allowance) -> Self {
+        let dispersion = null.dispersion().max(allowance.least_noise);
+        Self { null, dispersion, allowance, leverage: OnceCell::new() }
     }
 
     /// Each variance is taken two ways, from the rows' own residuals and from their mean square,
     /// and the larger counts. The first fails where a rare outcome is absent by chance.
     fn pvalue(&self, sandwich: f64, pooled: f64, terms: usize) -> f64 {
         let kept = self.null.freedom() / self.null.residual.len() as f64;
-        let statistic = (sandwich * kept).min(pooled / self.dispersion) / self.misfit;
-        match ChiSquared::new(terms as f64) {
-            Ok(law) if statistic > 0.0 => law.sf(statistic.min(1400.0)),
-            _ => 1.0,
-        }
+        let statistic = (sandwich * kept).min(pooled / self.dispersion);
+        chi_squared(statistic / self.allowance.misfit, terms)
     }
 
     /// The p-value of one column.
@@ -46,11 +53,13 @@ impl<'a> Tests<'a> {
             return 1.0;
         }
         let sandwich = super::search::robust_gain(column, residual);
-        let first = self.pvalue(sandwich, dot(column, residual).powi(2) / squares, 1);
+        let pooled = dot(column, residual).powi(2) / squares;
+        let first = self.pvalue(sandwich, pooled, 1);
         // That statistic can't exceed the number of rows that carry it, so it misses rare features
         // and small samples. Of the next two, one guards against uneven noise and one against skew.
         if IN_DOUBT.contains(&first)
-            && let uneven = self.hc3(column, squares)
+            && let least = chi_squared(pooled / self.allowance.least_noise, 1)
+            && let uneven = least.max(self.hc3(column, squares))
             && uneven < first / 2.0
         {
             return first.min(uneven.max(permutation::pvalue(column, residual)));
@@ -69,7 +78,7 @@ impl<'a> Tests<'a> {
             variance += (a * (e - a * score / squares) / (1.0 - h - share).max(1e-6)).powi(2);
             fourth += share * share;
         }
-        let t = score.abs() / (self.misfit * variance).sqrt();
+        let t = score.abs() / (self.allowance.misfit * variance).sqrt();
         match StudentsT::new(0.0, 1.0, (1.0 / fourth - 1.0).min(self.null.freedom() - 1.0)) {
             Ok(law) if t > 0.0 => 2.0 * law.sf(t.min(1e12)),
             _ => 1.0,
@@ -82,6 +91,13 @@ impl<'a> Tests<'a> {
         let (pooled, terms) = explained(columns.clone(), residual)?;
         let sandwich = explained(weighted(columns, residual), &vec![1.0; residual.len()])?.0;
         Ok(self.pvalue(sandwich, pooled, terms))
+    }
+}
+
+fn chi_squared(statistic: f64, freedom: usize) -> f64 {
+    match ChiSquared::new(freedom as f64) {
+        Ok(law) if statistic > 0.0 => law.sf(statistic.min(1400.0)),
+        _ => 1.0,
     }
 }
 

@@ -3,7 +3,8 @@
 use super::candidates::screen;
 use super::fit::{Fit, Point};
 use super::link::Splines;
-use super::span::{DEPENDENT, Linearized, Span};
+use super::score::Allowance;
+use super::span::{DEPENDENT, Linearized, ROUNDING, Span};
 use super::terms::{Table, Term, weighted};
 use crate::Result;
 use crate::lasso::Response;
@@ -13,6 +14,14 @@ const MOST_ADDED: usize = 40;
 const MOST_ROUNDS: usize = 8;
 /// A link's knots double from the first number to the second, while that pays.
 const KNOTS: [usize; 2] = [6, 24];
+/// Curves only approximate y, and nulls follow what they miss. So the tests take the noise to be at
+/// least this share of what a straight fit leaves.
+const LEAST_NOISE: f64 = 0.1;
+
+/// A dispersion that the tests would never notice.
+fn negligible(least_noise: f64) -> f64 {
+    (least_noise / 100.0).max(ROUNDING)
+}
 
 /// Candidate terms, as columns of a linearized fit.
 pub(super) struct Pool {
@@ -81,8 +90,7 @@ pub(super) struct Found {
     pub fit: Fit,
     pub linearized: Linearized,
     pub pool: Pool,
-    /// How many times the best candidate that is left exceeds chance; at least 1.
-    pub misfit: f64,
+    pub allowance: Allowance,
     point: Point,
     dispersion: f64,
 }
@@ -111,13 +119,17 @@ impl Search<'_> {
         let mut linear = Fit::flat().with(self.start.iter().map(|&j| Term::Linear(j)));
         let point = linear.solve(self.table, self.response)?;
         let linearized = Linearized::new(&linear, &point, self.table)?;
+        let least_noise = LEAST_NOISE * linearized.span(&[])?.dispersion();
         let mut bent = Vec::from_iter(self.bent(&linear, &point, &linearized)?);
-        let mut best = self.grow(linear, Some((point, linearized)))?;
+        let mut best = self.grow(linear, Some((point, linearized)), least_noise)?;
         if best.fit.terms.len() > self.start.len() {
             bent.extend(self.bent(&best.fit, &best.point, &best.linearized)?);
         }
         for fit in bent {
-            let other = self.grow(fit, None)?;
+            if best.dispersion <= negligible(least_noise) {
+                break;
+            }
+            let other = self.grow(fit, None, least_noise)?;
             let dispersion = other.dispersion.min(best.dispersion);
             let cost = |found: &Found| {
                 2.0 * found.point.local.loss / dispersion
@@ -153,7 +165,7 @@ impl Search<'_> {
     }
 
     /// Adds terms in rounds, each with a new fit and a new screen. The link stays straight or bent.
-    fn grow(&self, mut fit: Fit, mut solved: Option<(Point, Linearized)>) -> Result<Found> {
+    fn grow(&self, mut fit: Fit, mut solved: Option<(Point, Linearized)>, least_noise: f64) -> Result<Found> {
         let most = self.start.len() + MOST_ADDED.min(self.table.rows() / 10);
         for round in 1.. {
             let (point, linearized) = match solved.take() {
@@ -182,7 +194,8 @@ impl Search<'_> {
                 let gain = dot(direction, target).powi(2);
                 first = gain.max(first);
                 // Far lesser gains wait for the next screen, which may offer better terms.
-                let worthy = gain > self.threshold() * span.dispersion() && gain > first / 100.0;
+                let noise = span.dispersion().max(negligible(least_noise));
+                let worthy = gain > self.threshold() * noise && gain > first / 100.0;
                 if worthy && room == 0 {
                     misfit = (robust_gain(direction, target) / self.threshold()).max(1.0);
                 }
@@ -190,7 +203,8 @@ impl Search<'_> {
             };
             let added = pool.forward(&mut span, target, |_| true, accept);
             if added.is_empty() {
-                return Ok(Found { fit, linearized, pool, misfit, point, dispersion });
+                let allowance = Allowance { misfit, least_noise };
+                return Ok(Found { fit, linearized, pool, allowance, point, dispersion });
             }
             fit = fit.with(added);
         }

@@ -8,6 +8,9 @@ use crate::linalg::{Cholesky, Matrix, add_product, axpy, dot, gram, normalise, p
 /// A column that keeps a smaller share of its sum of squares adds nothing to a span.
 pub(super) const DEPENDENT: f64 = 1e-10;
 
+/// A smaller dispersion is that of an exact fit.
+pub(super) const ROUNDING: f64 = 1e-26;
+
 pub(super) struct Linearized {
     /// What a term is multiplied by in each row: g' times `roots`.
     pub scales: Vec<f64>,
@@ -148,7 +151,6 @@ impl Span<'_> {
         let roots = &self.fit.roots;
         let squares: f64 = self.residual.iter().zip(roots).map(|(e, w)| (e * w).powi(2)).sum();
         let mean = squares / dot(roots, roots) * roots.len() as f64 / self.freedom().max(1.0);
-        // Below this, a residual is rounding.
-        mean.max(1e-26)
+        mean.max(ROUNDING)
     }
 }

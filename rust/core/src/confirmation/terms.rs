@@ -50,11 +50,14 @@ impl Table<'_> {
             match term {
                 Term::Linear(_) => continue,
                 Term::Log(j) => out.iter_mut().for_each(|x| *x = (*x - self.origins[j]).ln()),
-                Term::Product(_, j) => {
-                    out.iter_mut().zip(self.column(j).iter()).for_each(|(x, other)| *x *= other);
+                Term::Product(..) => {}
+                Term::Hinge(_, cut) | Term::Crossed(_, cut, _) => {
+                    out.iter_mut().for_each(|x| *x = (*x - cut).max(0.0));
                 }
-                Term::Hinge(_, cut) => out.iter_mut().for_each(|x| *x = (*x - cut).max(0.0)),
                 Term::Step(_, cut) => out.iter_mut().for_each(|x| *x = f64::from(*x > cut)),
+            }
+            if let Term::Product(_, j) | Term::Crossed(_, _, j) = term {
+                out.iter_mut().zip(self.column(j).iter()).for_each(|(x, other)| *x *= other);
             }
             let mean = sum(out) / self.rows() as f64;
             out.iter_mut().for_each(|x| *x -= mean);
@@ -75,12 +78,14 @@ pub(super) enum Term {
     Hinge(usize, f64),
     /// Whether it lies above a cut.
     Step(usize, f64),
+    /// A hinge times another column, of which ratios can be made.
+    Crossed(usize, f64, usize),
 }
 
 impl Term {
     pub fn columns(self) -> [usize; 2] {
         match self {
-            Self::Product(j, k) => [j, k],
+            Self::Product(j, k) | Self::Crossed(j, _, k) => [j, k],
             Self::Linear(j) | Self::Log(j) | Self::Hinge(j, _) | Self::Step(j, _) => [j, j],
         }
     }
