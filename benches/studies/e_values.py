@@ -8,7 +8,11 @@ from knockwise._report.figures import COLOURS
 
 SIZES = 3, 4, 5, 6
 PUBLISHED = [0.225, 0.520, 0.766, 0.905], [0.034, 0.407, 0.720, 0.901]
-METHODS = {"One draw": {"draws": 1}, "e-values": {}, "Majority": {"aggregate": "majority"}}
+METHODS = {
+    "One draw": {"draws": 1},
+    "e-values": {"aggregate": "e_values"},
+    "Step-up": {"draws": 39},
+}
 
 
 def signals(rng: np.random.Generator, amplitude: float) -> np.ndarray:

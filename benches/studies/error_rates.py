@@ -16,7 +16,6 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import knockwise as kw
-from knockwise._rules.rules import choose_rule
 
 RULES: dict[str, dict[str, Any]] = {
     "PFER 1": {"pfer": 1},
@@ -26,8 +25,6 @@ RULES: dict[str, dict[str, Any]] = {
     "FDR 0.1": {"fdr": 0.1},
     "FDR 0.1, one draw": {"fdr": 0.1, "draws": 1},
 }
-UNSET = dict.fromkeys(["pfer", "fdr", "fwer", "draws", "threshold"])
-DEFAULTS = UNSET | {"k": 1, "aggregate": "e_values"}
 
 
 def autoregressive(p: int, rho: float) -> np.ndarray:
@@ -78,13 +75,13 @@ def trial(setting: Setting, index: int) -> list[tuple[float, float]]:
         options["knockoffs"] = kw.FixedXKnockoffs() if fixed else kw.GaussianKnockoffs(covariance)
 
     # The first M draws of a run are the run with M draws, so the rules can share W.
-    rules = [choose_rule(**DEFAULTS | target) for target in RULES.values()]
-    run = kw.select(X, y, draws=max(r.draws for r in rules), rng=index, threads=1, **options)
+    run = kw.select(X, y, draws=39, rng=index, threads=1, **options)
     real = np.array([np.isin(members, signals).any() for members in run.groups])
     tested = np.array([np.isin(m, options.get("candidates", m)).any() for m in run.groups])
     scores = []
-    for target, rule in zip(RULES.values(), rules, strict=True):
-        selected = rule.apply(run.W[: rule.draws]).selected
+    for target in RULES.values():
+        found = run.at(**{"draws": 31 if "pfer" in target else None} | target).selected
+        selected = np.array([members[0] in found for members in run.groups])
         false = np.sum(selected & ~real)
         error = false / max(1, selected.sum()) if "fdr" in target else false
         error = false >= target.get("k", 1) if "fwer" in target else error

@@ -98,7 +98,9 @@ def main() -> None:
                 rng=arguments.seed,
             )
             table, errors = study.table, [note for note in study.notes if " failed in " in note]
-            rows = zip(RULES.values(), table.fillna({"exceeded": True}).to_dict("records"), strict=True)
+            rows = zip(
+                RULES.values(), table.fillna({"exceeded": True}).to_dict("records"), strict=True
+            )
             cells = [f"{r[m]:.3f} ({r[f'{m}_se']:.3f}){'!' * r['exceeded']}" for (m, _), r in rows]
             line([name, *cells, *table.power[[0, 1, 3]], *errors[:1]])
             failed |= bool(errors) or table.exceeded.any()

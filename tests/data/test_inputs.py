@@ -62,13 +62,14 @@ def test_the_seed_that_made_x_does_no_harm(rng):
     assert np.abs(np.corrcoef(X.T, knockoffs.T)[:10, 10:]).max() < 0.1
 
 
-def test_five_signals_at_fdr_10_percent_are_explained():
+def test_five_signals_are_found_at_fdr_10_percent():
     data = regression(signals=5, amplitude=15)
     result = kw.select(data.X, data.y, fdr=0.1, rng=0)
-    assert result.names == []
-    assert "at least 10" in result.reason
-    assert "pfer=1" in " ".join(str(result).split())
-    assert set(data.signals) <= set(result.at(pfer=1).selected)
+    assert set(data.signals) <= set(result.selected)
+    proven = result.at(fdr=0.1, aggregate="e_values")
+    assert proven.names == []
+    assert "at least 10" in proven.reason
+    assert f"The default rule selects {len(result.names)} here" in proven.reason
 
 
 @pytest.mark.parametrize(
@@ -235,11 +236,11 @@ def test_a_near_copy_is_noted_even_when_something_is_selected():
 
 
 def test_rare_features_keep_the_error_rate_when_y_is_skewed(monkeypatch):
-    def any_selected(seed):
+    def any_selected(seed, confirm=None):
         rng = np.random.default_rng(seed)
         X, y = rng.random((200, 60)) < 0.03, np.exp(1.5 * rng.standard_normal(200))
-        return len(kw.select(X, y, fwer=0.1, rng=seed).selected) > 0
+        return len(kw.select(X, y, fwer=0.1, confirm=confirm, rng=seed).selected) > 0
 
     assert excess([any_selected(seed) for seed in range(100)], 0.1) < 2
     monkeypatch.setattr("knockwise._data.repairs.normal_if_heavy", lambda *_: None)
-    assert excess([any_selected(seed) for seed in range(40)], 0.1) > 3
+    assert excess([any_selected(seed, False) for seed in range(40)], 0.1) > 3

@@ -114,15 +114,24 @@ def small_problem(seed):
     return X, X[:, :3].sum(axis=1) + rng.standard_normal(200), rng.standard_normal((200, 2))
 
 
-def test_a_row_of_codes_for_missing_is_dropped_or_nulls_would_cancel_it(monkeypatch):
+@pytest.mark.parametrize("knockoffs", [kw.GaussianKnockoffs(), kw.FixedXKnockoffs()], ids=repr)
+def test_a_row_of_codes_for_missing_hides_no_signal(knockoffs, monkeypatch):
     X, y, _ = small_problem(0)
-    X[7] = -9
-    result = kw.select(X, y, rng=0)
-    assert "dropped: row 7." in result.notes[0]
-    assert np.array_equal(result.W, kw.select(np.delete(X, 7, 0), np.delete(y, 7), rng=0).W)
+    X[7] = -999
+    result = kw.select(X, y, knockoffs=knockoffs, fwer=0.1, rng=0)
+    assert "less weight: row 7." in result.notes[0]
+    assert result.selected.tolist() == [0, 1, 2]
     assert not kw.simulate(X, trials=1, amplitude=5, threads=1).table.failed.any()
-    monkeypatch.setattr("knockwise._data.row_scales._FAR", np.inf)
-    assert len(kw.select(X, y, rng=0).selected) > len(result.selected) + 2
+    monkeypatch.setattr("knockwise._data.outliers._FAR", np.inf)
+    assert kw.select(X, y, knockoffs=knockoffs, fwer=0.1, rng=0).selected.tolist() != [0, 1, 2]
+
+
+def test_a_few_cases_with_a_strong_signature_stay():
+    X = np.random.default_rng(0).standard_normal((200, 10))
+    X[:8, :4] += 15
+    result = kw.select(X, np.arange(200) < 8, groups=[0, 0, 0, 0, 1, 2, 3, 4, 5, 6], rng=0)
+    assert "less weight" in result.notes[0]
+    assert {0, 1, 2, 3} <= {*result.selected}
 
 
 def test_an_outlier_in_y_spreads_through_no_covariate():

@@ -63,6 +63,7 @@ def test_the_error_rate_holds_with_right_knockoffs_and_fails_with_wrong_ones():
         "wrong": {"knockoffs": lambda X, rng: rng.standard_normal(X.shape)},
     }
     options = {"statistic": "lasso_entry", "signs": "positive", "draws": 3, "threads": 1}
+    options["confirm"] = False
     design = kw.designs.AR1(200, 30, 0.6)
     study = kw.simulate(design, amplitude=8, methods=methods, trials=80, rng=0, **options)
     assert study.table.exceeded.tolist() == [False, True]

@@ -96,13 +96,6 @@ def test_row_scales_are_found_where_rows_differ_and_only_there():
         )
 
 
-def test_columns_far_from_gaussian_are_stated():
-    X = AR1(300, 20).sample(0)
-    assert kw.select(X, X[:, 0], draws=1).guarantee.check is None
-    for other in np.exp(X), np.digitize(X, [-0.5, 0.5]):
-        assert "far from Gaussian" in str(kw.select(other, X[:, 0], draws=1).guarantee)
-
-
 def test_y_keeps_heavy_tails_that_are_those_of_x():
     rng = np.random.default_rng(0)
     X, noise = heavy(rng)[0], rng.standard_normal(400)

@@ -22,7 +22,7 @@ SIDE = pd.DataFrame({HOSTILE[0]: np.arange(30), "kind": np.resize(HOSTILE, 30)})
 RESULTS = {
     "select": lambda: kw.select(X, DATA.y, side_info=SIDE, groups=np.arange(30) // 2, rng=0),
     "fdr": lambda: kw.select(X, DATA.y, rng=0).at(fdr=0.3),
-    "empty": lambda: kw.select(X, DATA.y, fdr=0.01, rng=0),
+    "empty": lambda: kw.select(X, DATA.y, fdr=0.01, aggregate="e_values", rng=0),
     "stability": lambda: kw.stability_selection(X, DATA.y, pfer=20, rng=0),
     "adaptive": lambda: kw.adaptive_filter(pd.Series(np.abs(DATA.coef), X.columns), SIDE),
     "intervals": lambda: kw.debiased_lasso(X, DATA.y),

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import knockwise as kw
-from knockwise._rules.rules import EValueRule, FrequencyRule
+from knockwise._rules.e_values import EValueRule
+from knockwise._rules.frequency import FrequencyRule
 
 # Few distinct values, so that ties and zeros are common. Mostly positive, so that rules select.
 entries = st.sampled_from([-4, -2, -1, -0.0, 0, 0.5, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6])
@@ -21,10 +22,14 @@ matrices = (
 levels = st.sampled_from(["0.05", "0.1", "0.2", "0.25", "0.3", "0.4", "0.5", "0.7"]).map(Fraction)
 
 
+def decided(rule, W):
+    return rule.decide(rule.votes(W), None)
+
+
 def threshold(w, q, early_stop=False):
     for t in sorted(set(np.abs(w[w != 0]))):
         positives, negatives = int(np.sum(w >= t)), int(np.sum(w <= -t))
-        if Fraction(1 + negatives, max(1, positives)) <= q or (early_stop and positives < 1 / q):
+        if Fraction(1 + negatives, max(1, positives)) <= q or (early_stop and not negatives):
             return t
     return np.inf
 
@@ -57,7 +62,7 @@ def naive_e_bh(W, q, level):
 def test_knockoff_plus(w, q):
     expected = np.flatnonzero(w >= threshold(w, q)).tolist()
     assert kw.knockoff_filter(w, fdr=float(q)).tolist() == expected
-    assert np.flatnonzero(EValueRule(q, 1).apply(w[None]).selected).tolist() == expected
+    assert np.flatnonzero(decided(EValueRule(q, 1), w[None])).tolist() == expected
 
 
 @given(vectors, st.integers(1, 5))
@@ -69,9 +74,9 @@ def test_v_knockoffs(w, v):
 def test_e_values(W, alpha, majority):
     q, level = (alpha, 2 * alpha) if majority else (alpha / 2, alpha)
     selected, e_values = naive_e_bh(W, *((alpha, alpha) if len(W) == 1 else (q, level)))
-    outcome = EValueRule(alpha, len(W), majority).apply(W)
-    assert outcome.selected.tolist() == selected
-    np.testing.assert_allclose(outcome.e_values, e_values)
+    rule = EValueRule(alpha, len(W), majority)
+    assert decided(rule, W).tolist() == selected
+    np.testing.assert_allclose(rule.e_values(rule.votes(W), None), e_values)
 
 
 @given(matrices, st.sampled_from([2, 2.5, 3]), st.sampled_from([0.5, 0.6, 1]))
@@ -80,9 +85,9 @@ def test_frequencies(W, pfer, eta):
     assert sum(plan.v_of_draws) <= pfer * len(W)
     picks = [naive_v_knockoffs(w, v) for w, v in zip(W, plan.v_of_draws, strict=True)]
     counts = [sum(j in pick for pick in picks) for j in range(W.shape[1])]
-    outcome = FrequencyRule(plan, pfer).apply(W)
-    assert outcome.selected.tolist() == [c >= Fraction(str(eta)) * len(W) for c in counts]
-    np.testing.assert_allclose(outcome.frequency * len(W), counts)
+    rule = FrequencyRule(plan, pfer)
+    assert decided(rule, W).tolist() == [c >= Fraction(str(eta)) * len(W) for c in counts]
+    assert rule.picks(rule.votes(W)).sum(axis=0).tolist() == counts
 
 
 def test_error_rates_hold_over_every_pattern_of_null_signs():

@@ -45,7 +45,8 @@ def test_the_guarantee_states_both_bounds_and_its_assumption():
     assert "monotone" in str(guarantee)
     assert "approximate" in str(guarantee)
     known = kw.select(DATA.X, DATA.y, fdr=0.1, knockoffs=kw.GaussianKnockoffs(DATA.covariance))
-    assert (known.guarantee.exact, known.guarantee.condition) == (True, None)
+    proven = known.at(fdr=0.1, aggregate="e_values").guarantee
+    assert (proven.exact, proven.condition) == (True, None)
     assert known.at(fdr=0.1, aggregate="majority").guarantee.bound == 0.2
 
 
@@ -55,12 +56,6 @@ def test_groups_are_selected_whole_and_only_candidates_are_tested():
     assert set(labels[result.selected]) == {0, 1, 2}
     assert len(result.selected) == 9
     assert not result.W[:, 3:].any()
-
-
-def test_an_empty_result_says_what_single_draws_found():
-    data = regression(300, 60, 25, 3.2, rng=4)
-    reasons = [kw.select(data.X, data.y, fdr=0.1, rng=seed).reason for seed in range(3)]
-    assert all("single draws found" in reason and "pfer=1" in reason for reason in reasons)
 
 
 def false_selections(signals, binary, adjust):

@@ -1,6 +1,6 @@
 """Reading X, y and the covariates as they were passed. Nothing here changes the data."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable
 from copy import replace
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +31,11 @@ class Features:
         if not self.covariates.names:
             return self.x.values
         return np.hstack([self.covariates.values, self.x.values])
+
+    def mapped(self, change: Callable[[Floats], Floats]) -> Features:
+        """Returns these features with a change made to the values of X and of the covariates."""
+        x, fixed = (replace(own, values=change(own.values)) for own in (self.x, self.covariates))
+        return replace(self, x=x, covariates=fixed)
 
     def column_names(self) -> list[Hashable]:
         """The feature's name for each column of `stacked`."""

@@ -8,12 +8,11 @@ import numpy as np
 from .._base.arguments import listing
 from .._base.frames import as_table, is_pandas
 from .._base.runtime import thread_count
-from .._base.types import Mask
 from .design import Design, build_design
 from .features import Features, read_features, split_target
+from .outliers import outlying
 from .predictors import Predictors
 from .response import Response, column_names, read_y, response_of
-from .row_scales import outlying_rows
 from .side_info import SideInfo, Variable, for_groups
 from .sites import build_sites
 from .tails import adjusted, normal_if_heavy
@@ -25,7 +24,7 @@ class Needs:
 
     #: X must be whole numbers up to this, which may be missing. It is then packed.
     largest_call: int | None = None
-    #: The method is fitted to the rows at hand, so outlying ones are dropped.
+    #: The method is fitted to the rows at hand, so outlying ones are pulled in.
     estimated: bool = False
     #: It reads the correlation of all pairs of columns, however many they are.
     all_pairs: bool = False
@@ -86,7 +85,9 @@ def checked_predictors(
 ) -> Predictors:
     """Returns the predictors that `checked_problem` would, for any y."""
     table = as_table(X, "X")
-    features = _kept_rows(table, covariates, np.ones(len(table), bool), [], needs)[0]
+    features = read_features(table, covariates, missing=needs.largest_call is not None)
+    if needs.estimated and (pull := outlying(features.x.values)):
+        features = features.mapped(pull)
     return grouped(features, needs, groups, candidates, thread_count(threads))[0]
 
 
@@ -106,22 +107,17 @@ def usable_rows(
     rows = ~np.any([np.isnan(numbers) for numbers, _ in columns], axis=0)
     absent = np.sum(~rows)
     notes = [f"{absent} of {len(rows)} rows have no y and were dropped."] if absent else []
-    features, rows, dropped = _kept_rows(table, covariates, rows, target, needs or Needs())
+    needs = needs or Needs()
+    features = read_features(table, covariates, rows, target, needs.largest_call is not None)
     kept = [(numbers[rows], levels) for numbers, levels in columns]
     response = response_of(kept, column_names(y), family, centre, guess)
-    return features, response, [*notes, *dropped, *response.notes]
-
-
-def _kept_rows(
-    table: Any, covariates: Any, rows: Mask, target: list[int], needs: Needs
-) -> tuple[Features, Mask, list[str]]:
-    features = read_features(table, covariates, rows, target, needs.largest_call is not None)
-    if not needs.estimated or not (outlying := outlying_rows(features.x.values)).any():
-        return features, rows, []
-    places, rows = np.flatnonzero(rows)[outlying], rows.copy()
-    rows[places], labels = False, listing(table.index[places] if is_pandas(table) else places)
-    note = f"Extreme in many columns at once, so dropped: row {labels}. Check its values."
-    return read_features(table, covariates, rows, target), rows, [note]
+    notes += response.notes
+    if needs.estimated and (pull := outlying(features.x.values)):
+        features, places = features.mapped(pull), np.flatnonzero(rows)[pull.rows]
+        response = response.mapped(pull) if response.family == "gaussian" else response
+        labels = listing(table.index[places] if is_pandas(table) else places)
+        notes.append(f"Extreme in many columns at once, so given less weight: row {labels}.")
+    return features, response, notes
 
 
 def grouped(

@@ -1,6 +1,7 @@
 """The response and its family."""
 
 import re
+from collections.abc import Callable
 from copy import replace
 from dataclasses import dataclass
 from typing import Any
@@ -50,6 +51,12 @@ class Response:
         """Returns counts or two classes as a standardized continuous response."""
         values = _core.standardize(self.values[:, None], True, 1)[0][:, 0]
         return replace(self, values=values, family="gaussian")
+
+    def mapped(self, change: Callable[[Floats], Floats]) -> Response:
+        """Returns amounts after a change that takes them as a column."""
+        changed = change(self.original[:, None])
+        values, mean, scale = _core.standardize(changed, True, 1)
+        return Response(values[:, 0], "gaussian", changed[:, 0], mean[0], scale[0])
 
     @property
     def direction(self) -> str:

@@ -6,18 +6,15 @@ then beats its knockoff too often. Given its scale, such a row is close to Gauss
 
 import numpy as np
 
-from .. import _core
 from .._base.calls import spread
 from .._base.linalg import product
-from .._base.types import Floats, Mask
+from .._base.types import Floats
 
 ASSUMPTION = ", and a scale for each row"
 #: Log scales with a smaller standard deviation do no measurable harm.
 _LEAST_SPREAD = 0.12
 _LEAST_COLUMNS = 10
 _SAMPLED = 500
-#: An outlying row's length over the next one's, and over the 90th percentile.
-_APART, _FAR = 1.5, 2.0
 
 
 def row_scales(x: Floats, precision: Floats | None, threads: int) -> Floats | None:
@@ -46,26 +43,6 @@ def _slope(logs: Floats, squares: Floats) -> float:
     slopes = np.linspace(0, 2, 21)
     tilted = [np.average(logs, weights=np.exp(b * (logs - logs.max()))) for b in slopes]
     return float(np.interp(np.average(logs, weights=squares + 1e-300), tilted, slopes))
-
-
-def outlying_rows(x: Floats) -> Mask:
-    """Marks the rows that are extreme in many columns at once, as with a code for missing.
-
-    y doesn't follow such a row, so a fit would call on nulls to cancel it, and they would win.
-    """
-    outlying = np.zeros(len(x), bool)
-    if x.shape[1] < _LEAST_COLUMNS // 2 or len(x) < 20:
-        return outlying
-    z = _core.standardize(x, True, 1)[0]
-    sizes = np.sqrt(np.einsum("ij,ij->i", z, z))
-    top = np.argsort(-sizes)[: len(x) // 10 + 1]
-    # They stand apart from the next row, far above most, and hold a share of the variance.
-    floor = max(_FAR * sizes[top[-1]], np.sqrt(z.size / 100))
-    gaps = np.flatnonzero(sizes[top[:-1]] > np.maximum(_APART * sizes[top[1:]], floor))
-    rows = top[: gaps.max(initial=-1) + 1]
-    extreme = np.abs(z[rows]) > np.maximum(1.5, sizes[rows, None] / np.sqrt(z.shape[1]) / 2)
-    outlying[rows] = extreme.mean(axis=1) >= max(0.3, 2.5 / z.shape[1])
-    return outlying
 
 
 def sample_rows(x: Floats) -> Floats:

@@ -89,7 +89,11 @@ def gwas(
         The haplotype model's number of states; or an earlier result's `model`, or its saved file.
     """
     rates: dict[str, Any] = {"fwer": fwer, "fdr": fdr, "pfer": pfer, "k": k, "draws": draws}
-    rates |= {"threshold": threshold, "aggregate": aggregate, "confirm": optional_flag("confirm", confirm)}
+    rates |= {
+        "threshold": threshold,
+        "aggregate": aggregate,
+        "confirm": optional_flag("confirm", confirm),
+    }
     if fwer is None and fdr is None and pfer is None:
         rates["fwer"] = 0.1
     choose_rule(**rates)

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._base.arguments import listing
 from .._base.text import wrap
+from .._base.types import Mask
 from .._report.figures import new_figure
 from .._report.page import Content, Result
 from .._selection.result import Selection
-from .._selection.views import run
+from .._selection.views import remarks, run
 from ..knockoffs._haplotypes import HaplotypeModel
 
 if TYPE_CHECKING:
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SHOWN = ["chromosome", "start", "end", "lead_snp", "lead_position", "size", "frequency"]
+_LEVELS = ["q_value", "pfer_level", "borderline", "confirmation_pvalue"]
 
 
 class Loci(Result):
@@ -27,7 +30,7 @@ class Loci(Result):
     loci
         A row for each selected group: `chromosome`, `start` and `end` in base pairs, `lead_snp`
         (the strongest on its own) with `lead_position` and `raising_allele`, `size` in SNPs,
-        `frequency` and `resolution`.
+        `frequency`, `resolution`, and the figures of `Selection.to_frame` from `q_value` on.
     snps
         A row for each analysed SNP, with the `z` of its `counted` allele on its own.
     selections
@@ -72,7 +75,8 @@ class Loci(Result):
 
     def _groups(self, resolution: float) -> pd.DataFrame:
         found = self.selections[resolution].to_frame()
-        snps = self.snps.join(found[["group", "frequency", "selected"]])[found.tested]
+        levels = [name for name in _LEVELS if name in found]
+        snps = self.snps.join(found[["group", "frequency", "selected", *levels]])[found.tested]
         groups = snps.groupby("group")
         lead = snps.loc[snps.z.abs().groupby(snps.group).idxmax()].set_index("group")
         table = lead.assign(
@@ -84,7 +88,15 @@ class Loci(Result):
             size=groups.size(),
             resolution=resolution,
         )
-        return table[[*_SHOWN, "raising_allele", "resolution", "selected"]]
+        return table[[*_SHOWN, "raising_allele", "resolution", "selected", *levels]]
+
+    def _remarks(self, resolution: float) -> list[str]:
+        leads = self._groups(resolution).lead_snp
+
+        def named(groups: Mask) -> str:
+            return listing(leads[groups[leads.index]], 12)
+
+        return remarks(self.selections[resolution], named)
 
     def summary(self, rows: int | None = 40) -> str:
         """The printed form, with at most this many loci a resolution. None shows all."""
@@ -101,7 +113,8 @@ class Loci(Result):
             more = len(loci) - len(loci[:rows])
             table += f"\n... and {more} more: see .loci" if more else ""
             body = table if len(loci) else wrap(f"Nothing was selected. {found.reason}")
-            blocks += [f"{head}\n{wrap(run(found))}", body, wrap(f"Guarantee: {found.guarantee}")]
+            blocks += [f"{head}\n{wrap(run(found))}", body, *map(wrap, self._remarks(resolution))]
+            blocks.append(wrap(f"Guarantee: {found.guarantee}"))
         return "\n\n".join([*blocks, "\n".join(wrap(f"Note: {note}") for note in self.notes)])
 
     __repr__ = summary
@@ -113,7 +126,9 @@ class Loci(Result):
             guarantees.append(f"Resolution {resolution:g}: {found.guarantee}")
         rate = f"{self.guarantee.rate} {self.guarantee.level:g}"
         head = f"{self.trait}: {len(self.loci)} selected groups of SNPs at {rate}"
-        return Content(head, lead, self.loci, {"Guarantee": guarantees, "Notes": self.notes})
+        said = [remark for resolution in self.selections for remark in self._remarks(resolution)]
+        sections = {"Remarks": said, "Guarantee": guarantees, "Notes": self.notes}
+        return Content(head, lead, self.loci, sections)
 
     def _figures(self) -> Iterator[tuple[str, str, Figure]]:
         yield "Evidence", "How often the knockoff draws picked each group of SNPs.", self.plot()

@@ -8,10 +8,12 @@ from .rules import Rule
 
 _RUNS = 100
 #: A group is borderline if at least this share of the imagined runs decide otherwise.
-_SHARE = 0.05
+_SHARE = 0.1
 
 
-def borderline(rule: Rule, votes: Floats, confirmation: Confirmation | None, selected: Mask) -> Mask:
+def borderline(
+    rule: Rule, votes: Floats, confirmation: Confirmation | None, selected: Mask
+) -> Mask:
     """Imagines other runs by Polya's urn on the draws, and marks the groups that they would move.
 
     The urn adds to the bootstrap the chance that these draws are themselves untypical.

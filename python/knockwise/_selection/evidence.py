@@ -53,7 +53,13 @@ class Evidence:
 
 
 def gather(
-    problem: Rows, law: Law, statistic: Statistic, draws: Draws, option: bool | None, seed: int, call: str
+    problem: Rows,
+    law: Law,
+    statistic: Statistic,
+    draws: Draws,
+    option: bool | None,
+    seed: int,
+    call: str,
 ) -> Evidence:
     """Returns the evidence of these draws. The `option` is `select`'s `confirm`."""
     predictors, response = problem.predictors, problem.response

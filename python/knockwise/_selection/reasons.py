@@ -9,6 +9,7 @@ from .._base.types import Floats, Positions
 from .._report.guarantee import NEAR_COPY
 from .._rules.e_values import EValueRule
 from .._rules.filters import ALL_ZERO
+from .._rules.levels import FEW_DRAWS
 from .findings import Findings
 
 _NAMED = 3
@@ -41,14 +42,14 @@ def _floor(result: Findings) -> str:
     rule = result._rule.by_e_values
     if rule is None:
         return ""
-    needed = math.ceil(result._won.min() / rule.alpha) if result._won.min() <= 1 else 0
     if isinstance(result._rule, EValueRule):
-        needed, count = math.ceil(1 / rule.levels[1]), np.sum(result.q_values <= float(rule.alpha))
-        other = f"The default rule selects {count}" if count else "The default rule, with its draws,"
-        other += " here." if count else " has no such floor."
-        return f"This rule needs at least {needed} discoveries that stand clear. {other}"
-    if needed > 1 and not result._evidence.assumptions.varied:
-        return f"These draws are alike, so this FDR needs at least {needed} discoveries."
+        text = f"This rule needs at least {math.ceil(1 / rule.levels[1])} discoveries that stand "
+        if count := np.sum(result.q_values <= float(rule.alpha)):
+            return f"{text}clear. The default rule selects {count} here."
+        return f"{text}clear. The default rule, with its draws, has no such floor."
+    if not result._evidence.assumptions.varied or result.draws < FEW_DRAWS:
+        needed = math.ceil(1 / rule.alpha)
+        return f"These draws are few or alike, so this FDR needs at least {needed} discoveries."
     return ""
 
 

@@ -131,7 +131,9 @@ class Selection(Findings, Result):
         call = evidence.call + call_text(".at({})", options | {"draws": draws}, Selection.at)
         confirmed = evidence.confirmed if confirms(confirm, assumptions.exact, count) else None
         W, ranked = evidence.W[:count], evidence.ranked[:count]
-        return Selection(replace(evidence, W=W, ranked=ranked, confirmed=confirmed, call=call), rule)
+        return Selection(
+            replace(evidence, W=W, ranked=ranked, confirmed=confirmed, call=call), rule
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each feature, in X's order. A group's figures are repeated for its members."""

@@ -83,7 +83,9 @@ def promise(name: str, method: Any) -> dict[str, Any]:
 
 
 def _rule(options: dict[str, Any], varied: bool = True) -> Rule:
-    return choose_rule(**{k: options[k] for k in (*RATE_OPTIONS, "confirm") if k in options}, varied=varied)
+    return choose_rule(
+        **{k: options[k] for k in (*RATE_OPTIONS, "confirm") if k in options}, varied=varied
+    )
 
 
 @dataclass(frozen=True)

@@ -163,7 +163,9 @@ def grid(
     signed = choice("signs", signs, ("random", "positive")) == "random"
     families, counts = _named(_axis("family", family)), _named(_axis("signals", signals))
     shapes = [choice("shape", each, SHAPES) for each in _axis("shape", shape)]
-    each = product(_axis("design", designs), shapes, families, counts, _axis("amplitude", amplitude))
+    each = product(
+        _axis("design", designs), shapes, families, counts, _axis("amplitude", amplitude)
+    )
     for source, form, (kind, kind_name), (count, count_name), size in each:
         if not callable(kind):
             choice("family", kind, FAMILIES[1:])

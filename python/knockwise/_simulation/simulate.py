@@ -87,7 +87,9 @@ def simulate(
     methods = named_methods(methods, options)
     designs = sources(design, covariate_names(methods))
     if shape is None:
-        own = any(source.is_fixed for source in designs) and not any(map(callable, methods.values()))
+        own = any(source.is_fixed for source in designs) and not any(
+            map(callable, methods.values())
+        )
         shape = ["linear", "curved"] if own else "linear"
     settings = list(grid(designs, shape, family, signals, amplitude, signs))
     header = _header(settings, methods, reseed_every, seed)

@@ -45,7 +45,9 @@ pub(super) fn screen(table: &Table<'_>, span: &Span<'_>, held: &[Term]) -> Resul
     let outer = screen.products(if all.len() <= ALL_PAIRS { &all } else { &active }, &all)?;
 
     let mut found = Vec::new();
-    for (scored, shares) in [(powers, 1), (cuts, 2), (curves, 1), (crossed, 1), (inner, 1), (outer, 1)] {
+    for (scored, shares) in
+        [(powers, 1), (cuts, 2), (curves, 1), (crossed, 1), (inner, 1), (outer, 1)]
+    {
         for (_, term) in best(scored, shares * KEPT) {
             if !held.contains(&term) && !found.contains(&term) {
                 found.push(term);

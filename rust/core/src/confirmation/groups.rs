@@ -2,19 +2,18 @@
 
 use rayon::prelude::*;
 
+use super::neighbours::bent_neighbours;
 use super::score::{Allowance, Tests, combine};
 use super::search::{Found, Pool, Search, robust_gain};
-use super::span::{Linearized, Span};
+use super::span::Span;
 use super::terms::{Table, Term};
 use crate::Result;
 use crate::lasso::{Family, Response};
-use crate::linalg::{Matrix, axpy};
+use crate::linalg::{Matrix, axpy, dot};
 use crate::runtime::checkpoint;
 
 /// A group with a smaller p-value in the linearized fit needs no refit.
-const BEYOND_DOUBT: f64 = 1e-8;
-/// The most terms of others that may stand in for a group.
-const STAND_INS: usize = 10;
+const BEYOND_DOUBT: f64 = 1e-4;
 /// The most columns that are tested jointly, and how many groups share a matrix product.
 const JOINT: usize = 100;
 const BATCH: usize = 32;
@@ -61,6 +60,16 @@ fn curves_of(group: &[usize], terms: &[Term]) -> Vec<Term> {
     terms.iter().copied().filter(|term| term.is_curved() && term.reads(group)).collect()
 }
 
+/// Whether y follows what the `near` columns explain of a group more than it follows the rest of
+/// the group: Hausman's test, at two standard errors.
+fn prefers_curves(near: &Pool, mut null: Span<'_>, lost: &[f64], whole: &Span<'_>) -> bool {
+    if near.stand_in(&mut null, lost, near.slight_gain(), |_| true) == 0 {
+        return false;
+    }
+    let rest = whole.remainder(&null.remainder(lost));
+    dot(&rest, &whole.residual) < 0.0 && robust_gain(&rest, &whole.residual) > 4.0
+}
+
 impl Search<'_> {
     fn confirm(&self, groups: &[Vec<usize>]) -> Result<Confirmation> {
         let found = self.best()?;
@@ -77,12 +86,16 @@ impl Search<'_> {
         let mut pvalues = vec![1.0; groups.len()];
         held.iter().chain(&others).zip(tested.concat()).for_each(|(&g, p)| pvalues[g] = p);
         let curved = groups.iter().map(|group| !curves_of(group, terms).is_empty()).collect();
-        if std::env::var("V").is_ok() { eprintln!("FIT {:?} link {} misfit {} disp {:e}", found.fit.terms, found.fit.heights.len(), found.allowance.misfit, whole.dispersion()); } // DEBUG
         Ok(Confirmation { pvalues, curved, residuals: whole.residual })
     }
 
     /// Tests the addition of each group's columns, both one at a time and together.
-    fn test_linear(&self, null: &Span<'_>, allowance: Allowance, groups: &[&[usize]]) -> Result<Vec<f64>> {
+    fn test_linear(
+        &self,
+        null: &Span<'_>,
+        allowance: Allowance,
+        groups: &[&[usize]],
+    ) -> Result<Vec<f64>> {
         checkpoint()?;
         let rest =
             null.remainders(&null.fit.columns(self.table, &linear_terms(&groups.concat())))?;
@@ -105,45 +118,58 @@ impl Search<'_> {
         let fit = &found.fit;
         let places: Vec<usize> =
             (0..fit.terms.len()).filter(|&k| fit.terms[k].reads(group)).collect();
-        let null = found.linearized.span(&places)?;
-        let mut lost = null.residual.clone();
-        axpy(-1.0, &whole.residual, &mut lost);
-        let pvalue = self.test_given(null, lost, &found.pool, found, group)?;
-
         let own: Vec<Term> = places.iter().map(|&k| fit.terms[k]).collect();
         let (values, mut part) = (self.table.evaluate(&own), vec![0.0; self.table.rows()]);
         (0..own.len()).for_each(|k| axpy(fit.slopes[places[k]], values.column(k), &mut part));
-        // Odds and rates are close to linear only while their logarithms move by less than 1.
-        let exact = self.response.family == Family::Gaussian;
-        if exact || pvalue < BEYOND_DOUBT || part.iter().all(|moved| moved.abs() < 1.0) {
+        let near = bent_neighbours(self.table, group, &part, self.threshold());
+
+        let null = found.linearized.span(&places)?;
+        let mut lost = null.residual.clone();
+        axpy(-1.0, &whole.residual, &mut lost);
+        let pool = Pool::new(near.clone(), self.table, whole)?;
+        // Stand-ins cost power, and are called for only if y is curved.
+        let curved = fit.splines.is_some()
+            || fit.terms.iter().any(|term| term.is_curved())
+            || prefers_curves(&pool, found.linearized.span(&places)?, &lost, whole);
+        let pvalue =
+            self.test_given(null, &lost, curved.then_some([&pool, &found.pool]), found, group)?;
+
+        // Odds and rates are close to linear only while their logarithms move by less than 2.
+        let slight = fit.splines.is_none() && part.iter().all(|moved| moved.abs() < 2.0);
+        if self.response.family == Family::Gaussian || slight || pvalue < BEYOND_DOUBT {
             return Ok(pvalue);
         }
-        let mut without = fit.without(group);
-        let point = without.solve(self.table, self.response)?;
-        let linearized = Linearized::new(&without, &point, self.table)?;
+        let linearized = self.refit(fit.without(group))?;
         let null = linearized.span(&[])?;
-        let pool = Pool::new(found.pool.terms.clone(), self.table, &null)?;
         part.iter_mut().zip(&linearized.scales).for_each(|(x, scale)| *x *= scale);
         let lost = null.remainder(&part);
-        self.test_given(null, lost, &pool, found, group)
+        if !curved {
+            return self.test_given(null, &lost, None, found, group);
+        }
+        let near = Pool::new(near, self.table, &null)?;
+        let pool = Pool::new(found.pool.terms.clone(), self.table, &null)?;
+        self.test_given(null, &lost, Some([&near, &pool]), found, group)
     }
 
     /// Tests a group against a `null` fit, which has `lost` the group's part of the whole one.
+    ///
+    /// Curves of other columns may do the group's work, though y alone didn't call for them. Adding
+    /// those `stand_ins` is the double selection of Belloni, Chernozhukov and Hansen.
     fn test_given(
         &self,
         mut null: Span<'_>,
-        lost: Vec<f64>,
-        pool: &Pool,
+        lost: &[f64],
+        stand_ins: Option<[&Pool; 2]>,
         found: &Found,
         group: &[usize],
     ) -> Result<f64> {
-        // Curves of the other columns may do the group's work, though y alone didn't call for them.
-        // This is the double selection of Belloni, Chernozhukov and Hansen.
-        let (start, threshold) = (null.changes.len(), self.threshold());
-        let allowed = |term: Term| term.is_curved() && !term.reads(group);
-        pool.forward(&mut null, lost, allowed, |direction, target, span| {
-            span.changes.len() < start + STAND_INS && robust_gain(direction, target) > threshold
-        });
+        if let Some([near, pool]) = stand_ins {
+            let residual = null.residual.clone();
+            near.stand_in(&mut null, lost, near.slight_gain(), |_| true);
+            near.stand_in(&mut null, &residual, near.slight_gain(), |_| true);
+            let allowed = |term: Term| term.is_curved() && !term.reads(group);
+            pool.stand_in(&mut null, lost, self.threshold(), allowed);
+        }
         let linear = self.test_linear(&null, found.allowance, &[group])?[0];
         let curves = curves_of(group, &found.fit.terms);
         if curves.is_empty() {

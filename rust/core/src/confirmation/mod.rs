@@ -8,6 +8,7 @@ mod candidates;
 mod fit;
 mod groups;
 mod link;
+mod neighbours;
 mod permutation;
 mod score;
 mod search;

@@ -7,10 +7,12 @@ use super::score::Allowance;
 use super::span::{DEPENDENT, Linearized, ROUNDING, Span};
 use super::terms::{Table, Term, weighted};
 use crate::Result;
-use crate::lasso::Response;
+use crate::lasso::{Family, Response};
 use crate::linalg::{Matrix, axpy, dot, normalise};
 
 const MOST_ADDED: usize = 40;
+/// The most terms of one pool that may stand in for a group.
+const STAND_INS: usize = 12;
 const MOST_ROUNDS: usize = 8;
 /// A link's knots double from the first number to the second, while that pays.
 const KNOTS: [usize; 2] = [6, 24];
@@ -39,9 +41,32 @@ impl Pool {
         Ok(Self { terms, columns, left })
     }
 
+    /// A gain that is enough, where the terms are few.
+    pub fn slight_gain(&self) -> f64 {
+        (self.terms.len() as f64).ln()
+    }
+
+    /// Adds to the span the `allowed` terms that gain so much on the target, and counts them.
+    pub fn stand_in(
+        &self,
+        span: &mut Span<'_>,
+        target: &[f64],
+        least: f64,
+        allowed: impl Fn(Term) -> bool,
+    ) -> usize {
+        if self.terms.is_empty() {
+            return 0;
+        }
+        let (rest, most) = (span.remainder(target), span.changes.len() + STAND_INS);
+        let accept = |direction: &[f64], target: &[f64], span: &Span<'_>| {
+            span.changes.len() < most && robust_gain(direction, target) > least
+        };
+        self.forward(span, rest, allowed, accept).len()
+    }
+
     /// Adds to the span, one at a time, the `allowed` term that best fits what it leaves of the
     /// `target`, while `accept` agrees. That gets the term's direction, the target and the span.
-    pub fn forward(
+    fn forward(
         &self,
         span: &mut Span<'_>,
         mut target: Vec<f64>,
@@ -143,6 +168,19 @@ impl Search<'_> {
         Ok(best)
     }
 
+    /// Solves a fit that has lost terms. A link is found anew, as the old one may be far off.
+    pub fn refit(&self, fit: Fit) -> Result<Linearized> {
+        let was_bent = fit.splines.is_some();
+        let mut fit = if was_bent { Fit::flat().with(fit.terms) } else { fit };
+        let point = fit.solve(self.table, self.response)?;
+        let linearized = Linearized::new(&fit, &point, self.table)?;
+        if was_bent && let Some(mut fit) = self.bent(&fit, &point, &linearized)? {
+            let point = fit.solve(self.table, self.response)?;
+            return Linearized::new(&fit, &point, self.table);
+        }
+        Ok(linearized)
+    }
+
     /// The fit with a link, or with twice the knots, if that gains its price.
     fn bent(&self, fit: &Fit, point: &Point, linearized: &Linearized) -> Result<Option<Fit>> {
         let knots = fit.splines.as_ref().map_or(KNOTS[0], |own| 2 * (own.count() - 2));
@@ -161,11 +199,18 @@ impl Search<'_> {
                 span.add(direction);
             }
         }
-        Ok((gain > self.price(Some(&splines)) * span.dispersion()).then(|| fit.on(splines)))
+        // Two classes that a line nearly separates seem to have little noise.
+        let noise = span.dispersion().max(f64::from(self.response.family == Family::Binomial));
+        Ok((gain > self.price(Some(&splines)) * noise).then(|| fit.on(splines)))
     }
 
     /// Adds terms in rounds, each with a new fit and a new screen. The link stays straight or bent.
-    fn grow(&self, mut fit: Fit, mut solved: Option<(Point, Linearized)>, least_noise: f64) -> Result<Found> {
+    fn grow(
+        &self,
+        mut fit: Fit,
+        mut solved: Option<(Point, Linearized)>,
+        least_noise: f64,
+    ) -> Result<Found> {
         let most = self.start.len() + MOST_ADDED.min(self.table.rows() / 10);
         for round in 1.. {
             let (point, linearized) = match solved.take() {
