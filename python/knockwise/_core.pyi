@@ -10,6 +10,7 @@ from ._data.design import Design
 from ._data.moments import Moments
 from ._data.predictors import Table
 from ._data.response import Response
+from ._data.whitening import Whitening
 from ._statistics.basis import Basis
 from .knockoffs._construction import Construction
 from .knockoffs._hmm import Tables
@@ -20,6 +21,7 @@ __all__ = [
     "Sampler",
     "call_components",
     "cholesky",
+    "conditional",
     "confirm",
     "construct",
     "correlation",
@@ -51,6 +53,7 @@ __all__ = [
     "strong_pairs",
     "swaps",
     "unpack_calls",
+    "whiten",
 ]
 
 class NotPositiveDefinite(ValueError): ...
@@ -70,6 +73,8 @@ def dependent_columns(
 def estimate_correlation(
     x: Floats, correlation: Floats, threads: int
 ) -> tuple[Floats, int, int, float]: ...
+def conditional(rows: Floats, precision: Floats, noise: Floats, threads: int) -> Floats: ...
+def whiten(x: Floats, whitening: Whitening) -> Floats: ...
 def strong_pairs(
     x: Floats, least: float, most: int, threads: int
 ) -> list[tuple[int, int, float]]: ...

@@ -8,7 +8,7 @@ import numpy as np
 from . import _core
 from ._base.memory import require_memory
 from ._base.types import Floats, Mask, Rng
-from ._data.repairs import checked_predictors
+from ._data.problem import checked_predictors
 from .knockoffs._protocol import first_draw, law_of, needs_of
 from .knockoffs._supplied import as_model
 

@@ -242,5 +242,5 @@ def test_rare_features_keep_the_error_rate_when_y_is_skewed(monkeypatch):
         return len(kw.select(X, y, fwer=0.1, confirm=confirm, rng=seed).selected) > 0
 
     assert excess([any_selected(seed) for seed in range(100)], 0.1) < 2
-    monkeypatch.setattr("knockwise._data.repairs.normal_if_heavy", lambda *_: None)
+    monkeypatch.setattr("knockwise._data.problem.normal_if_heavy", lambda *_: None)
     assert excess([any_selected(seed, False) for seed in range(40)], 0.1) > 3

@@ -75,7 +75,7 @@ def fit_p_value(kind, roles, law, missing):
     X, candidates = np.column_stack(cells[:4]).astype(float), np.flatnonzero(np.array(roles) >= 0)
     X[:, missing] = np.nan
     model = tiny(kind)[0]
-    calls = calls_of(read_features(X, None, missing=True), model._largest_call)
+    calls = calls_of(read_features(X, None, missing="as given"), model._largest_call)
     tables, draw = model._tables(calls), Draws(law.size, len(missing), len(missing) + 1, 2)
     knockoffs = SequenceSampler(tables, calls, np.array(roles)).draw(draw).values()
     np.testing.assert_array_equal(np.isnan(knockoffs), np.isnan(X))

@@ -9,7 +9,8 @@ from sklearn.datasets import load_digits
 
 import knockwise as kw
 from knockwise import _core
-from knockwise._data.repairs import Needs, checked_problem
+from knockwise._data.problem import checked_problem
+from knockwise._data.repairs import Needs
 from knockwise._simulation.shapes import CURVES, shaped
 from knockwise._simulation.synthetic import autoregressive_regression, respond
 
@@ -18,7 +19,9 @@ def pvalues(X, y, start):
     problem = checked_problem(X, y, Needs(), 1)
     groups = [[j] for j in range(X.shape[1])]
     return np.array(
-        _core.confirm(problem.predictors.table(), problem.response, start, groups, 1)[0]
+        _core.confirm(
+            problem.predictors.table(np.array(start)), problem.response, start, groups, 1
+        )[0]
     )
 
 

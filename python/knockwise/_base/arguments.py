@@ -76,7 +76,7 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     return ", ".join(texts[:most]) + more
 
 
-def optional_flag(name: str, value: Any) -> bool | None:
+def optional_flag(name: str, value: object) -> bool | None:
     if value is not None and not isinstance(value, bool | np.bool):
         raise ValueError(f"{name} must be True, False or None, not {value!r}")
     return value if value is None else bool(value)

@@ -38,10 +38,13 @@ table = click.argument("table", type=FILE)
 columns = together(
     click.option("--covariate", multiple=True, help="Columns to adjust for, not test. Repeatable."),
     click.option("--drop", multiple=True, help="Columns to ignore. Repeatable."),
+    click.option("--clusters", help="The column of the patient, family or site; or 'none'."),
     click.option("--id", help="The column that names the rows."),
     click.option("--sheet", help="Of a workbook."),
 )
-event = click.option("--event", help="With survival times as the target: the column of events.")
+event = click.option(
+    "--event", help="With survival times as the target: the column of events, or COLUMN=CODE."
+)
 error_rates = together(
     click.option("--pfer", type=float, help="Expected number of false selections."),
     click.option("--fdr", type=float, help="Expected share of false selections, such as 0.1."),
@@ -75,6 +78,11 @@ knockoffs = together(
         type=FILE,
         help="A table of what was known beforehand: a row for each feature, with its name.",
     ),
+    click.option(
+        "--reference",
+        metavar="auto|none|COLUMN",
+        help="Test counts or shares by their log-ratios to this column.",
+    ),
     click.option("--fixed-x", is_flag=True, help="Use fixed-X knockoffs, not Gaussian ones."),
     click.option(
         "--method", type=click.Choice(KNOCKOFF_METHODS), default="maxent", help="How to build them."
@@ -89,6 +97,13 @@ def select_options(given: dict[str, Any], features: list[str]) -> dict[str, Any]
     chosen["knockoffs"] = kind(method=chosen.pop("method"))
     if chosen["side_info"] is not None:
         chosen["side_info"] = read_rows_named(chosen["side_info"], features)
+    if (reference := chosen["reference"]) is not None:
+        words = {"auto": "auto", "none": False}
+        chosen["reference"] = (
+            words[reference.lower()]
+            if reference.lower() in words and reference not in features
+            else column_named(reference, features)
+        )
     if chosen["groups"] is not None:
         chosen["groups"] = _groups(chosen["groups"], features)
     return chosen
@@ -114,12 +129,21 @@ def read_data(table: Path, given: dict[str, Any]) -> dict[str, Any]:
     target, event = given.pop("target"), given.pop("event", None)
     frame = read_table(table, target, id_column=given.pop("id"), sheet=given.pop("sheet"))
     names = list(frame.columns)
+    if event and "=" in event and event.casefold() not in map(str.casefold, names):
+        event, code = event.rsplit("=", 1)
+        status = frame[event := column_named(event, names)].convert_dtypes().astype("string")
+        if not (happened := status.str.casefold() == code.strip().casefold()).any():
+            raise ValueError(f"the column {event!r} never holds {code!r}")
+        frame[event] = happened.map({True: "event", False: "censored"})
     y = [column_named(name, names) for name in (target, event) if name is not None]
     covariates, dropped = (_columns(given.pop(option), names) for option in ("covariate", "drop"))
     if both := set(dropped) & {*y, *covariates}:
         raise ValueError(f"--drop names {listing(sorted(both))}, which another option uses")
-    X = frame.drop(columns=dropped)
-    return {"X": X, "y": y[0] if len(y) == 1 else y or None, "covariates": covariates}
+    if (clusters := given.pop("clusters")) is not None:
+        known = [*names, *map(str, filter(None, frame.index.names))]
+        clusters = False if clusters.lower() == "none" else column_named(clusters, known)
+    data = {"X": frame.drop(columns=dropped), "y": y[0] if len(y) == 1 else y or None}
+    return data | {"covariates": covariates, "clusters": clusters}
 
 
 def _columns(given: Sequence[str], names: list[str]) -> list[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 from .. import designs
 from .._base.arguments import listing
@@ -101,9 +102,10 @@ def _study(given: dict[str, Any]) -> dict[str, Any]:
     names, families = given.pop("design"), given.pop("family")
     size = {name: value for name in ("n", "p", "rho") if (value := given.pop(name)) is not None}
     columns = {
-        name: given.pop(name) for name in ("target", "event", "covariate", "drop", "id", "sheet")
+        name: given.pop(name)
+        for name in ("target", "event", "covariate", "drop", "id", "sheet", "clusters")
     }
-    covariates, features = None, list[str]()
+    covariates, clusters, features = None, None, list[str]()
     if all(name.lower() in _DESIGNS for name in names):
         if any(columns.values()):
             raise ValueError("the options that name columns need a table as the design")
@@ -114,9 +116,9 @@ def _study(given: dict[str, Any]) -> dict[str, Any]:
         raise ValueError(f"--design must be a file or {listing(_DESIGNS)}, not {names[0]!r}")
     else:
         data = read_data(Path(names[0]), columns)
-        X, covariates = data["X"], data["covariates"]
+        X, covariates, clusters = data["X"], data["covariates"], data["clusters"]
         if data["y"] is not None:
-            families = families or usable_rows(**data, family="auto", guess=True)[1].family
+            families = families or _family(X[data["y"]])
             X = X.dropna(subset=data["y"]).drop(columns=data["y"])
         design, features = {Path(names[0]).name: X}, list(X.columns)
 
@@ -126,7 +128,7 @@ def _study(given: dict[str, Any]) -> dict[str, Any]:
     compared, exact = given.pop("compare"), given.pop("true_knockoffs")
     if exact and (given["fixed_x"] or given["method"] != "maxent"):
         raise ValueError("--true-knockoffs doesn't go with --fixed-x or --method")
-    chosen = select_options(given, features) | {"covariates": covariates}
+    chosen = select_options(given, features) | {"covariates": covariates, "clusters": clusters}
     chosen |= {"knockoffs": "true"} if exact else {}
     methods: dict[str, Any] = {"select": chosen}
     if "one-draw" in compared:
@@ -137,6 +139,10 @@ def _study(given: dict[str, Any]) -> dict[str, Any]:
         own: dict[str, Any] = {"pfer": chosen["pfer"] or 1, "covariates": covariates}
         methods["stability selection"] = partial(stability_selection, **own)
     return study | {"design": design, "family": families or "gaussian", "methods": methods}
+
+
+def _family(y: Any) -> str:
+    return usable_rows(np.zeros((len(y), 1)), y, None, "auto", guess=True).response.kind
 
 
 def _named(kind: type[designs.Design], size: dict[str, Any]) -> designs.Design:

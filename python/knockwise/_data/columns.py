@@ -1,7 +1,7 @@
 """From a user's array or data frame to numeric columns."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -21,16 +21,21 @@ _WITH_UNIT = re.compile(r"[-+]?\d+ [^\d]+")
 #: Labels such as <40, 40-50, 60+, (50, 60] and 3a, which are categories if they are few.
 _BAND = re.compile(r"[<>\u2264\u2265]=? ?\d+|\d+(\+|[a-zA-Z]| ?[-\u2013] ?\d+)|[(\[].+, .+[)\]]")
 _FEW = 12
+#: From so many rows on, a level needs a few of them; and a feature has at most so many levels.
+_LEAST_TO_POOL, _LEAST_IN_LEVEL, _MOST_LEVELS = 20, 3, 100
+_CLUSTER_NAME = re.compile(
+    r"(?i:(.*[ _.-]|sample|pat|patient|u?subj|subject|[ief])?id|mrn"
+    r"|(patient|subject|participant|individual|person)[ _.]?(no|number)?)|.*[a-z]I[Dd]"
+)
 _ID_NAME = re.compile(
-    r"(?i:(.*[ _.-]|sample|pat|patient|u?subj|subject|[ie])?id|index|row|mrn|no\.|Unnamed: 0"
-    r"|\.\.\.1|(patient|subject|participant|sample)[ _.]?(no|number)?)|.*[a-z]I[Dd]"
+    rf"{_CLUSTER_NAME.pattern}|(?i:index|row|no\.|Unnamed: 0|\.\.\.1|sample[ _.]?(no|number)?)"
 )
 _DATE_LIKE = re.compile(r"\d+[-/:.]\d+[-/:.]\d+.*")
 
 
 @dataclass(frozen=True)
 class Columns:
-    """Features as finite numbers. A text feature has a column for each level but its first."""
+    """Features as numbers. A text feature has a column for each level but its first."""
 
     values: Floats
     #: For each column, its feature's position in `names`.
@@ -41,73 +46,129 @@ class Columns:
     identifiers: list[int]
     #: Packed calls take the place of `values`, which then has no columns.
     calls: Calls | None = None
+    #: The text features whose rare levels were pooled, and a composition's reference.
+    pooled: Sequence[int] = ()
+    reference: int | None = None
+
+    def named(self, features: Mask) -> list[Hashable]:
+        return [self.names[j] for j in np.flatnonzero(features)]
+
+    def rare(self) -> Mask:
+        """Marks the features in which all rows agree but one or two."""
+        rare = np.zeros(len(self.feature), bool)
+        if len(self.values) >= _LEAST_TO_POOL:
+            # The commonest value is then the median of any five.
+            head = np.sort(self.values[:5], axis=0)
+            alike = np.flatnonzero(np.sum(np.diff(head, axis=0) > 0, axis=0) <= 2)
+            own = np.ma.masked_invalid(self.values[:, alike])
+            differ = (own != np.ma.median(own[:64], axis=0)).filled(False).sum(axis=0)
+            rare[alike] = (differ > 0) & (differ < _LEAST_IN_LEVEL)
+        return np.bincount(self.feature, ~rare) == 0
 
 
 def numeric_columns(
     table: Any,
     what: str,
     rows: Mask | None = None,
-    missing: bool = False,
-    row_numbers: bool = False,
+    missing: str = "refuse",
+    tested: bool = True,
 ) -> Columns:
     """Encodes the chosen rows of a result of `as_table`.
 
-    With `missing`, numbers stay as given. With `row_numbers`, those are no identifiers.
+    `missing` is "refuse", "keep" as NaN, or "as given", which leaves all numbers unchecked.
+    Only `tested` columns have their rare levels pooled, or are identifiers by their numbers.
     """
-    whole = table
+    whole, raw = table, missing == "as given"
     if isinstance(table, Calls):
         return packed_columns(table if rows is None or rows.all() else table.individuals(rows))
     framed, (height, width) = is_pandas(table), table.shape
-    require_memory((2 if missing else 17) * height * width, f"{height:,} rows of {width:,} columns")
+    require_memory((2 if raw else 17) * height * width, f"{height:,} rows of {width:,} columns")
     names = list(table.columns) if framed else default_names(table.shape[1])
     labels = table.index if framed else np.arange(len(table))
     if rows is not None and not rows.all():
         table, labels = table[rows], labels[rows]
 
     blocks: dict[int, Floats] = {}
-    categorical, identifiers = [], []
+    categorical, identifiers, pooled = [], [], []
     for j, dtype in enumerate(table.dtypes if framed else ()):
-        if not (missing or row_numbers) and _numbers_the_rows(whole, j, names[j], dtype.kind):
+        if tested and not raw and _numbers_the_rows(whole, j, names[j], dtype.kind):
             blocks[j] = np.zeros((len(table), 1))
             identifiers.append(j)
         elif dtype.kind not in "biuf":
             values, levels = decode(table.iloc[:, j], f"column {names[j]!r} of {what}")
             blocks[j] = values[:, None]
-            if levels is not None and (missing or not np.isnan(values).any()):
-                categorical.append(j)
-                if len(levels) > max(2, len(values) / 2):
-                    identifiers.append(j)
-                shown = 1 if j in identifiers else len(levels)
-                # A column of zeros stands in for a feature with nothing to test.
-                require_memory(9 * shown * len(values), f"the levels of column {names[j]!r}")
-                blocks[j] = 1.0 * (blocks[j] == (np.arange(1, shown) if shown > 1 else -1))
+            if levels is None:
+                continue
+            categorical.append(j)
+            counts = np.bincount(values[~np.isnan(values)].astype(int), minlength=len(levels))
+            level = np.arange(len(levels))
+            if _labels_the_rows(counts, names[j] if tested else None):
+                identifiers.append(j)
+                level, values = 0 * level, np.nan_to_num(values)
+            elif tested and (level := _pooled(counts)).max(initial=0) + 1 < len(levels):
+                pooled.append(j)
+            blocks[j] = _indicators(values, level, names[j])
 
     feature = np.repeat(
         np.arange(len(names)), [blocks[j].shape[1] if j in blocks else 1 for j in range(len(names))]
     )
     values = _stack(table, blocks, feature) if framed else table
-    if missing:
+    if raw:
         return Columns(values, feature, names, categorical, identifiers)
     values = np.require(values, float, ["A", "F" if values.flags.f_contiguous else "C"])
-    if not np.isfinite(values).all():
-        row, column = np.argwhere(~np.isfinite(values))[0]
-        fault = "a missing value (NaN)" if np.isnan(values[row, column]) else "an infinite value"
+    if (wrong := np.isinf(values) if missing == "keep" else ~np.isfinite(values)).any():
+        row, column = np.argwhere(wrong)[0]
+        where = f"column {names[feature[column]]!r} of {what} has"
+        if np.isinf(values[row, column]):
+            raise ValueError(f"{where} an infinite value in row {labels[row]}; correct or empty it")
         raise ValueError(
-            f"column {names[feature[column]]!r} of {what} has {fault} in row {labels[row]}; "
-            "drop or fill in such values first"
+            f"{where} a missing value (NaN) in row {labels[row]}; only selection and intervals "
+            "with an estimated covariance fill those in"
         )
-    return Columns(values, feature, names, categorical, identifiers)
+    return Columns(values, feature, names, categorical, identifiers, pooled=pooled)
+
+
+def _labels_the_rows(counts: Positions, name: Hashable | None) -> bool:
+    """Says whether text with levels of these sizes names rows or clusters, and is no feature."""
+    rows = counts.sum()
+    if len(counts) > max(2, rows / 2):
+        return True
+    if name is None or len(counts) < 3:
+        return False
+    effective = rows**2 / np.sum(counts**2)
+    return bool(_CLUSTER_NAME.fullmatch(str(name)) or effective > np.clip(rows / 10, 30, 80))
+
+
+def _pooled(counts: Positions) -> Positions:
+    """Returns each level's new number. The rare ones share one, or else join the commonest."""
+    order = np.argsort(-counts, kind="stable")
+    rare = (counts < _LEAST_IN_LEVEL) | np.isin(range(len(counts)), order[_MOST_LEVELS - 1 :])
+    level = np.arange(len(counts))
+    if counts.sum() >= _LEAST_TO_POOL and rare.any() and len(counts) > 2:
+        level[rare] = len(counts) if counts[rare].sum() >= _LEAST_IN_LEVEL else order[0]
+    return np.unique(level, return_inverse=True)[1]
+
+
+def _indicators(codes: Floats, level: Positions, name: Hashable) -> Floats:
+    """Returns a column for each level but the first, or one of zeros. Missing rows stay NaN."""
+    count, seen = int(level.max(initial=1)), ~np.isnan(codes)
+    require_memory(18 * count * len(codes), f"the levels of column {name!r}")
+    columns = np.full((len(codes), count), np.nan)
+    columns[seen] = level[codes[seen].astype(int), None] == np.arange(1, count + 1)
+    return columns
 
 
 def _numbers_the_rows(frame: pd.DataFrame, j: int, name: Hashable, kind: str) -> bool:
-    """Says whether a column only numbers the rows. Sorted by y, it would be selected."""
+    """Says whether a column only numbers the rows or their clusters."""
     named = kind in "iuf" and _ID_NAME.fullmatch(str(name))
     if not named and (kind not in "iu" or len(frame) < 10):
         return False
     values = frame.iloc[:, j].to_numpy(float, na_value=np.nan)
     if not named:
         return bool((np.diff(values) == 1).all())
-    return bool((values == np.round(values)).all()) and len(np.unique(values)) == len(values)
+    seen = values[~np.isnan(values)]
+    least = 3 if _CLUSTER_NAME.fullmatch(str(name)) else len(values)
+    return bool((seen == np.round(seen)).all()) and len(np.unique(seen)) >= least
 
 
 def packed_columns(calls: Calls) -> Columns:
@@ -127,6 +188,10 @@ def _stack(frame: pd.DataFrame, blocks: dict[int, Floats], feature: Positions) -
     return values
 
 
+class Ordered(list[Any]):
+    """Levels whose order has a meaning."""
+
+
 def decode(series: pd.Series[Any], what: str) -> tuple[Floats, list[Any] | None]:
     """Numbers and no levels, or codes into the levels. A missing value is NaN in both."""
     import pandas as pd
@@ -144,7 +209,8 @@ def decode(series: pd.Series[Any], what: str) -> tuple[Floats, list[Any] | None]
         _refuse_mistyped_numbers(text.dropna(), unread, what)
         series = text.astype("category")
     coded = series.cat.remove_unused_categories().cat
-    return np.where(coded.codes < 0, np.nan, coded.codes), list(coded.categories)
+    levels = Ordered(coded.categories) if coded.ordered else list(coded.categories)
+    return np.where(coded.codes < 0, np.nan, coded.codes), levels
 
 
 def _refuse_mistyped_numbers(text: pd.Series[Any], unread: pd.Series[Any], what: str) -> None:

@@ -15,6 +15,7 @@ from .._base.text import counted
 from .._base.types import Floats
 from . import row_scales
 from .design import Design, Layout
+from .mismatch import mismatch
 
 ESTIMATED = "the rows of X are independent and close to Gaussian with the estimated covariance"
 
@@ -82,6 +83,9 @@ def given_covariance(covariance: Any, design: Design, threads: int) -> Covarianc
         scale = np.sqrt(np.diag(matrix))
     matrix = matrix / scale
     matrix /= scale[:, None]
+    own = slice(-len(known), None)
+    seen = design.columns[:, own], design.gram[own, own], design.names[own]
+    note = " ".join(filter(None, [note, mismatch(matrix, *seen, threads)])) or None
 
     assumption = "the rows of X are independent and Gaussian with the given covariance"
     if joint or design.adjusted == 0:

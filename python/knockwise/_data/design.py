@@ -84,9 +84,13 @@ class Design(Predictors):
     def fixed(self) -> Floats:
         return self.columns[:, : self.adjusted]
 
-    def table(self) -> Table:
+    def table(self, fitted: Positions, features: Features | None = None) -> Table:
         kept = self.layout.kept
-        return Table(self.columns, -self.layout.mean[kept] / self.layout.scale[kept])
+        columns, mean, scale = self.columns, self.layout.mean[kept], self.layout.scale[kept]
+        if features is not None:
+            values = contiguous(features.stacked()[:, kept])
+            columns, mean, scale = _core.standardize(values, True, self.threads)
+        return Table(columns, -mean / np.where(scale > 0, scale, 1))
 
     def signs(self, coef: Floats) -> Floats:
         layout, x = self.layout, self.features.x

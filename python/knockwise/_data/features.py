@@ -37,6 +37,28 @@ class Features:
         x, fixed = (replace(own, values=change(own.values)) for own in (self.x, self.covariates))
         return replace(self, x=x, covariates=fixed)
 
+    def unstacked(self, values: Floats) -> Features:
+        """Returns these features with other values, which are laid out as by `stacked`."""
+        fixed, x = map(np.ascontiguousarray, np.hsplit(values, [self.covariates.values.shape[1]]))
+        covariates = replace(self.covariates, values=fixed)
+        return replace(self, x=replace(self.x, values=x), covariates=covariates)
+
+    def adjusted_for(self, values: Floats, name: Hashable) -> Features:
+        """Returns these features with one more covariate, which has these columns."""
+        old = self.covariates
+        covariates = replace(
+            old,
+            values=np.hstack([old.values, values]),
+            feature=np.append(old.feature, np.full(values.shape[1], len(old.names))),
+            names=[*old.names, name],
+        )
+        places = np.append(self.covariate_positions, self.width + len(old.names))
+        return replace(self, covariates=covariates, covariate_positions=places)
+
+    @property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.x.values).any() or np.isnan(self.covariates.values).any())
+
     def column_names(self) -> list[Hashable]:
         """The feature's name for each column of `stacked`."""
         return [part.names[j] for part in (self.covariates, self.x) for j in part.feature]
@@ -57,12 +79,12 @@ def split_target(X: Any, y: Any) -> tuple[Any, Any, list[int]]:
     table, y = as_table(X, "X"), native(y)
     target = []
     if isinstance(y, str) or (isinstance(y, list | tuple) and len(y) == 2 and _are_names(y, table)):
-        target = [_position(table, name, "y") for name in ([y] if isinstance(y, str) else y)]
+        target = [column_position(table, name, "y") for name in ([y] if isinstance(y, str) else y)]
         y = table.iloc[:, target]
     if isinstance(y, list | tuple) and len(y) == 2 and np.ndim(y[0]) == 1:
         y = tuple(map(native, y))
     for part in y if isinstance(y, tuple) else [y]:
-        _require_same_order(table, part, "y")
+        require_same_order(table, part, "y")
     return table, y, target
 
 
@@ -71,7 +93,7 @@ def read_features(
     covariates: Any,
     rows: Mask | None = None,
     target: list[int] | None = None,
-    missing: bool = False,
+    missing: str = "refuse",
 ) -> Features:
     table = as_table(X, "X")
     width, others = table.shape[1], list(target or [])
@@ -80,9 +102,9 @@ def read_features(
     if given is None or (isinstance(given, list | tuple) and not given):
         given = np.empty((len(table), 0))
     elif _are_names(given, table):
-        named = [_position(table, name, "covariates") for name in given]
+        named = [column_position(table, name, "covariates") for name in given]
         if set(named) & set(others):
-            raise ValueError("y can't be one of the covariates")
+            raise ValueError("the covariates can't include y or the clusters")
         others += named
         given = table.iloc[:, named]
     elif not is_pandas(given) and np.ndim(given) == 1:
@@ -90,7 +112,7 @@ def read_features(
     given = as_table(given, "covariates")
     if len(given) != len(table):
         raise ValueError(f"covariates has {len(given)} rows and X has {len(table)}")
-    _require_same_order(table, given, "covariates")
+    require_same_order(table, given, "covariates")
 
     positions = np.delete(np.arange(width), others)
     if is_pandas(table) and not table.columns.is_unique:
@@ -99,7 +121,9 @@ def read_features(
     if len(positions) == 0:
         raise ValueError("X has no columns to test")
     x = numeric_columns(table.iloc[:, positions] if others else table, "X", rows, missing)
-    fixed = numeric_columns(given, "covariates", rows, row_numbers=True)
+    fixed = numeric_columns(
+        given, "covariates", rows, "keep" if missing == "keep" else "refuse", tested=False
+    )
     if not is_pandas(given):
         fixed = replace(fixed, names=[f"covariate {j}" for j in range(len(fixed.names))])
     if fixed.identifiers:
@@ -120,7 +144,7 @@ def _are_names(given: Any, table: Any) -> bool:
     return len(given) != len(table) or (is_pandas(table) and set(given) <= set(table.columns))
 
 
-def _position(table: Any, name: str, argument: str) -> int:
+def column_position(table: Any, name: str, argument: str) -> int:
     if not is_pandas(table):
         raise ValueError(f"{argument} names the column {name!r}, but X has no column names")
     found = [j for j, column in enumerate(table.columns) if column == name]
@@ -132,7 +156,7 @@ def _position(table: Any, name: str, argument: str) -> int:
     return found[0]
 
 
-def _require_same_order(table: Any, other: Any, argument: str) -> None:
+def require_same_order(table: Any, other: Any, argument: str) -> None:
     """Refuses row labels that pair the rows otherwise than their positions do."""
     if not (is_pandas(table) and is_pandas(other)) or table.index.equals(other.index):
         return

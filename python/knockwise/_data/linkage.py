@@ -51,4 +51,4 @@ def connected(count: int, first: Positions, second: Positions) -> Positions:
     from scipy.sparse.csgraph import connected_components
 
     graph = coo_array((np.ones(len(first)), (first, second)), shape=(count, count))
-    return connected_components(graph, directed=False)[1].astype(np.intp)
+    return np.asarray(connected_components(graph, directed=False)[1], np.intp)

@@ -4,24 +4,26 @@ A few such rows hold most of the columns' variance and hide every signal. They m
 with a strong signature, so a group of them is only pulled in towards the others.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from .. import _core
 from .._base.types import Floats, Positions
+from .sample import standardized_with_gaps
 
 #: An outlying row's length over the next one's, and over the 90th percentile.
 _APART, _FAR = 1.5, 2.0
 
 
-class Pull(NamedTuple):
+@dataclass(frozen=True)
+class Pull:
     rows: Positions
     #: The share of its distance from the other rows' mean that each keeps.
     shares: Floats
 
     def __call__(self, values: Floats) -> Floats:
-        centre, pulled = np.delete(values, self.rows, 0).mean(axis=0), np.array(values, float)
+        centre = standardized_with_gaps(np.delete(values, self.rows, 0))[1] if values.size else 0
+        pulled = np.array(values, float)
         pulled[self.rows] = centre + (values[self.rows] - centre) * self.shares[:, None]
         return pulled
 
@@ -30,7 +32,7 @@ def outlying(x: Floats) -> Pull | None:
     """Returns what brings such rows to the edge of the others, if there are any."""
     if x.shape[1] < 5 or len(x) < 20:
         return None
-    z = _core.standardize(x, True, 1)[0]
+    z = standardized_with_gaps(x)[0]
     sizes = np.sqrt(np.einsum("ij,ij->i", z, z))
     top = np.argsort(-sizes)[: len(x) // 10 + 1]
     # They stand apart from the next row, far above most, and hold a share of the variance.
@@ -41,9 +43,9 @@ def outlying(x: Floats) -> Pull | None:
     rows = np.sort(rows[extreme.mean(axis=1) >= max(0.3, 2.5 / z.shape[1])])
     if not rows.size:
         return None
-    _, mean, scale = _core.standardize(np.delete(x, rows, 0), True, 1)
+    _, mean, scale = standardized_with_gaps(np.delete(x, rows, 0))
     varies = scale > 0
-    lengths = np.linalg.norm((x[rows] - mean)[:, varies] / scale[varies], axis=1)
+    lengths = np.sqrt(np.nansum(((x[rows] - mean)[:, varies] / scale[varies]) ** 2, axis=1))
     edge = _FAR * np.sqrt(varies.sum())
     shares = edge / np.maximum(lengths, edge)
     # One or two rows are no group, and one wild value all along a row is a code.

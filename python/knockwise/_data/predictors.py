@@ -10,6 +10,7 @@ import numpy as np
 from .._base.calls import Calls
 from .._base.types import Floats, Mask, Positions
 from .features import Features
+from .whitening import Whitening
 
 
 @dataclass(frozen=True)
@@ -21,18 +22,12 @@ class Table:
     origins: Floats
     #: These follow the dense ones.
     calls: Calls | None = None
+    #: What y has been through, if the rows are related.
+    whitening: Whitening | None = None
 
     @property
     def width(self) -> int:
-        return self.dense.shape[1] + (self.calls.shape[1] if self.calls else 0)
-
-    def columns(self, chosen: list[int]) -> Floats:
-        """Returns these columns, the dense ones first."""
-        places, split = np.array(chosen, np.intp), self.dense.shape[1]
-        dense = self.dense[:, places[places < split]]
-        if self.calls is None:
-            return dense
-        return np.hstack([dense, self.calls.sites(places[places >= split] - split).standardized()])
+        return int(self.dense.shape[1] + (self.calls.shape[1] if self.calls else 0))
 
 
 @dataclass(frozen=True)
@@ -75,6 +70,11 @@ class Predictors(ABC):
     def count(self) -> int:
         return int(self.group.max()) + 1
 
+    @property
+    def has_gaps(self) -> bool:
+        """Whether any cell of X is still missing."""
+        return False
+
     @cached_property
     def tested(self) -> Positions:
         return np.unique(self.run_groups)
@@ -85,7 +85,8 @@ class Predictors(ABC):
         """The standardized covariates."""
 
     @abstractmethod
-    def table(self) -> Table: ...
+    def table(self, fitted: Positions, features: Features | None = None) -> Table:
+        """Returns what a fit on the `fitted` among the tested columns needs, for these features."""
 
     @abstractmethod
     def signs(self, coef: Floats) -> Floats:

@@ -1,21 +1,24 @@
 """The one stage that changes the data, and notes each change."""
 
+from collections.abc import Callable
+from copy import replace
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from .._base.arguments import listing
-from .._base.frames import as_table, is_pandas
-from .._base.runtime import thread_count
-from .design import Design, build_design
-from .features import Features, read_features, split_target
+from .._base.frames import is_pandas
+from .._base.types import Mask
+from . import clusters as dependence
+from .composition import log_counts, log_ratios
+from .copies import originals
+from .covariates import expanded
+from .features import read_features, split_target
+from .missing import filled
 from .outliers import outlying
-from .predictors import Predictors
-from .response import Response, column_names, read_y, response_of
-from .side_info import SideInfo, Variable, for_groups
-from .sites import build_sites
-from .tails import adjusted, normal_if_heavy
+from .response import column_names, read_y, response_of
+from .sample import Sample
 
 
 @dataclass(frozen=True)
@@ -30,36 +33,49 @@ class Needs:
     all_pairs: bool = False
     #: It takes y to be linear with Gaussian noise, so y is never replaced by its ranks.
     linear: bool = False
+    #: It was told nothing of the columns, so covariates may get curves, and shares logarithms.
+    flexible: bool = False
+    #: It was given the covariance of complete rows, which filled ones don't have.
+    complete: bool = False
 
 
-@dataclass(frozen=True)
-class Rows:
-    """A checked problem that has its rows."""
-
-    predictors: Predictors
-    response: Response
-    #: A value for each tested group.
-    side: list[Variable]
-    #: Whether side information was given, useful or not.
-    informed: bool
-    needs: Needs
-    notes: list[str]
-
-    def fitted_response(self, linear: bool) -> tuple[Response, list[str]]:
-        """Returns the y that the core fits, as amounts for a `linear` statistic; and any note."""
-        response, predictors, notes = self.response, self.predictors, list[str]()
-        if linear and response.family == "poisson":
-            response = response.as_amounts()
-        response = adjusted(response, predictors.fixed)
-        if not self.needs.linear:
-            # An exact guarantee allows no look at X and y together.
-            pilot = cast(Design, predictors) if self.needs.estimated else None
-            if (ranked := normal_if_heavy(response, predictors, pilot)) is not None:
-                response, notes = ranked, ["y has heavy tails, so its ranks were used."]
-        return response.as_amounts() if linear else response, notes
+def usable_rows(
+    X: Any, y: Any, covariates: Any, family: str, *, centre: bool = True, guess: bool = False
+) -> Sample:
+    """Returns the rows that have a y, with no other repair."""
+    table, y, target = split_target(X, y)
+    read, rows = _reader(table, y, covariates, target, family, centre, guess, "refuse")
+    return read(rows)
 
 
-def checked_problem(
+def _reader(
+    table: Any,
+    y: Any,
+    covariates: Any,
+    others: list[int],
+    family: str,
+    centre: bool,
+    guess: bool,
+    missing: str,
+) -> tuple[Callable[[Mask], Sample], Mask]:
+    """Returns what reads some of the rows, and marks those that have a y."""
+    columns = read_y(y, len(table))
+    usable = ~np.any([np.isnan(numbers) for numbers, _ in columns], axis=0)
+    absent = np.sum(~usable)
+    notes = [f"{absent} of {len(usable)} rows have no y and were dropped."] if absent else []
+
+    def read(rows: Mask) -> Sample:
+        features = read_features(table, covariates, rows, others, missing)
+        kept = [(numbers[rows], levels) for numbers, levels in columns]
+        response = response_of(kept, column_names(y), family, centre, guess)
+        labels = table.index[rows] if is_pandas(table) else np.flatnonzero(rows)
+        untested = np.zeros(len(features.x.names), bool)
+        return Sample(features, response, labels, [*notes, *response.notes], untested)
+
+    return read, usable
+
+
+def repaired(
     X: Any,
     y: Any,
     needs: Needs,
@@ -67,86 +83,93 @@ def checked_problem(
     *,
     family: str = "auto",
     covariates: Any = None,
-    groups: Any = None,
-    candidates: Any = None,
-    side_info: Any = None,
-) -> Rows:
-    """Returns the problem of a selection. The options are those of `select`."""
-    guess = needs.largest_call is None
-    features, response, notes = usable_rows(X, y, covariates, family, needs, guess=guess)
-    predictors, merges = grouped(features, needs, groups, candidates, threads)
-    side = SideInfo([], []) if side_info is None else for_groups(side_info, predictors)
-    notes += merges + side.notes
-    return Rows(predictors, response, side.variables, side_info is not None, needs, notes)
-
-
-def checked_predictors(
-    X: Any, needs: Needs, covariates: Any, groups: Any, candidates: Any, threads: int | None
-) -> Predictors:
-    """Returns the predictors that `checked_problem` would, for any y."""
-    table = as_table(X, "X")
-    features = read_features(table, covariates, missing=needs.largest_call is not None)
-    if needs.estimated and (pull := outlying(features.x.values)):
-        features = features.mapped(pull)
-    return grouped(features, needs, groups, candidates, thread_count(threads))[0]
-
-
-def usable_rows(
-    X: Any,
-    y: Any,
-    covariates: Any,
-    family: str,
-    needs: Needs | None = None,
-    *,
+    clusters: Any = None,
+    reference: Any = None,
     centre: bool = True,
-    guess: bool = False,
-) -> tuple[Features, Response, list[str]]:
-    """Returns the features and the response on the rows that can be used, with notes."""
+) -> Sample:
+    """Returns complete rows whose noise is independent. The options are those of `select`."""
     table, y, target = split_target(X, y)
-    columns = read_y(y, len(table))
-    rows = ~np.any([np.isnan(numbers) for numbers, _ in columns], axis=0)
-    absent = np.sum(~rows)
-    notes = [f"{absent} of {len(rows)} rows have no y and were dropped."] if absent else []
-    needs = needs or Needs()
-    features = read_features(table, covariates, rows, target, needs.largest_call is not None)
-    kept = [(numbers[rows], levels) for numbers, levels in columns]
-    response = response_of(kept, column_names(y), family, centre, guess)
-    notes += response.notes
-    if needs.estimated and (pull := outlying(features.x.values)):
-        features, places = features.mapped(pull), np.flatnonzero(rows)[pull.rows]
-        response = response.mapped(pull) if response.family == "gaussian" else response
-        labels = listing(table.index[places] if is_pandas(table) else places)
-        notes.append(f"Extreme in many columns at once, so given less weight: row {labels}.")
-    return features, response, notes
+    found, held = dependence.declared(clusters, table)
+    packed = needs.largest_call is not None
+    missing = "as given" if packed else "refuse" if needs.complete else "keep"
+    read, rows = _reader(table, y, covariates, target + held, family, centre, not packed, missing)
+    sample = read(rows)
+    if clusters is None:
+        found += dependence.undeclared(sample.features, table, rows)
+    many = dependence.coarsest(found, rows)
+    if (
+        not packed
+        and (kept := originals(sample.features.stacked(), sample.response.original)) is not None
+    ):
+        note = f"{np.sum(~kept)} of {len(kept)} rows are copies of others, and were counted once."
+        sample = _fewer(sample, read, rows, kept, note)
+    if (
+        many
+        and (kept := dependence.first_rows(many.of(rows), sample.response.original)) is not None
+    ):
+        note = f"y never differs within the {kept.sum()} clusters {many.source}, so the first row "
+        sample = _fewer(sample, read, rows, kept, f"{note}of each was used.")
+
+    if not packed:
+        sample = _without_rare(sample)
+        sample = _as_ratios(sample, reference, needs)
+    elif reference is not None:
+        raise ValueError("reference has no meaning for hidden Markov knockoffs")
+    if needs.flexible:
+        sample = expanded(sample, threads)
+    for few in (own for own in found if own.of(rows).max() + 1 < dependence.MANY):
+        sample = dependence.with_indicators(sample, few.of(rows), few.source)
+    if packed:
+        if many and many.of(rows).max() + 1 < rows.sum():
+            raise ValueError(
+                f"hidden Markov knockoffs allow fewer than {dependence.MANY} clusters; keep one "
+                "row of each, or use the default knockoffs"
+            )
+        return sample
+    sample = filled(_pulled_in(sample) if needs.estimated else sample, threads)
+    if many:
+        return dependence.whitened_clusters(sample, many.of(rows), many.source, threads)
+    return sample if clusters is False else dependence.whitened_series(sample, threads)
 
 
-def grouped(
-    features: Features,
-    needs: Needs,
-    groups: Any,
-    candidates: Any,
-    threads: int,
-    centre: bool = True,
-) -> tuple[Predictors, list[str]]:
-    """Merges the features that no data could tell apart, and leaves out those that say nothing."""
-    found = (
-        build_design(features, groups, candidates, threads, centre, not needs.all_pairs)
-        if needs.largest_call is None
-        else build_sites(features, needs.largest_call, groups, candidates, threads)
+def _fewer(
+    sample: Sample, read: Callable[[Mask], Sample], rows: Mask, kept: Mask, note: str
+) -> Sample:
+    """Returns the sample of the `kept` among the `rows`, and marks only those in `rows`."""
+    rows[rows.copy()] = kept
+    fewer = read(rows)
+    earlier = [own for own in sample.notes if own not in (*sample.response.notes, *fewer.notes)]
+    return replace(fewer, notes=[*fewer.notes, *earlier, note])
+
+
+def _without_rare(sample: Sample) -> Sample:
+    """Leaves untested what only one or two rows could speak for."""
+    x = sample.features.x
+    if x.pooled:
+        names = listing(x.names[j] for j in x.pooled)
+        sample = sample.noted(f"The rarest levels were pooled in {names}.")
+    if not (rare := x.rare()).any():
+        return sample
+    note = f"Only one or two rows differ from the rest, so not tested: {listing(x.named(rare))}."
+    return sample.noted(note, untested=rare)
+
+
+def _as_ratios(sample: Sample, reference: Any, needs: Needs) -> Sample:
+    if not needs.flexible and reference is None:
+        return sample
+    x, chosen, notes = log_ratios(sample.features.x, reference)
+    if chosen is None and reference is None:
+        x, notes = log_counts(x, sample.response.amounts())
+    features = replace(sample.features, x=replace(x, reference=chosen))
+    return replace(sample, features=features, notes=sample.notes + notes)
+
+
+def _pulled_in(sample: Sample) -> Sample:
+    if (pull := outlying(sample.features.x.values)) is None:
+        return sample
+    response, labels = sample.response, listing(sample.labels[pull.rows])
+    return sample.noted(
+        f"Extreme in many columns at once, so given less weight: row {labels}.",
+        features=sample.features.mapped(pull),
+        response=response.mapped(pull) if response.kind == "gaussian" else response,
     )
-    names, identifier = features.x.names, np.isin(range(len(found.group)), features.x.identifiers)
-    left_out = {
-        "Identifier columns": identifier,
-        "Constant": found.constant & ~identifier,
-        "Determined by the covariates": found.uninformative & ~found.constant,
-    }
-    notes = [
-        f"{reason}, never selected: {listing(names[j] for j in np.flatnonzero(own))}."
-        for reason, own in left_out.items()
-        if own.any()
-    ]
-    if sets := listing(f"({listing(names[j] for j in link)})" for link in found.merged):
-        notes.append(f"Identical or linearly dependent, tested as one group: {sets}.")
-    if not found.sizes:
-        raise ValueError(" ".join(["no feature is left to test.", *notes]))
-    return found, notes

@@ -11,10 +11,11 @@ import numpy as np
 from .. import _core
 from .._base.arguments import choice, listing
 from .._base.frames import as_table, is_pandas, unmasked
+from .._base.ranks import normal_scores
 from .._base.types import Floats
-from .columns import decode
+from .columns import Ordered, decode
 
-FAMILIES = ("auto", "gaussian", "binomial", "poisson", "multinomial", "cox")
+FAMILIES = ("auto", "gaussian", "binomial", "poisson", "ordinal", "multinomial", "cox")
 LEAST_ROWS = 3
 MAX_CLASSES = 50
 _CONTROL = re.compile(r"\b(controls?|ctrl|unaffected|healthy|normal|not?|non\w*)\b", re.I)
@@ -35,6 +36,13 @@ class Response:
     classes: tuple[str, ...] = ()
     times: Floats | None = None
     notes: tuple[str, ...] = ()
+    #: Ordered classes are fitted as amounts, by their normal scores.
+    ordinal: bool = False
+
+    @property
+    def kind(self) -> str:
+        """The family as the user knows it."""
+        return "ordinal" if self.ordinal else self.family
 
     @property
     def description(self) -> str:
@@ -42,19 +50,34 @@ class Response:
             "gaussian": "continuous y",
             "binomial": "binary y",
             "poisson": "counts",
+            "ordinal": "ordered classes",
             "multinomial": f"the classes {listing(self.classes)}",
             "cox": f"survival times with {self.values.sum():.0f} events",
         }
-        return f"{kind[self.family]} ({self.family})"
+        return f"{kind[self.kind]} ({self.kind})"
 
     def as_amounts(self) -> Response:
         """Returns counts or two classes as a standardized continuous response."""
         values = _core.standardize(self.values[:, None], True, 1)[0][:, 0]
         return replace(self, values=values, family="gaussian")
 
+    def amounts(self) -> list[Response]:
+        """Returns continuous responses that stand for this one: one for each of several classes."""
+        if self.family == "gaussian":
+            return [self]
+        columns = [self.values]
+        if self.family == "multinomial":
+            columns = [1.0 * (self.values == k) for k in range(len(self.classes))]
+        elif self.times is not None:
+            # Each row's events, less Nelson and Aalen's estimate of those expected by its time.
+            _, place, counts = np.unique(self.times, return_inverse=True, return_counts=True)
+            hazards = np.bincount(place, self.values) / np.cumsum(counts[::-1])[::-1]
+            columns = [self.values - np.cumsum(hazards)[place]]
+        return [Response(own, "gaussian", own).mapped(np.asarray) for own in columns]
+
     def mapped(self, change: Callable[[Floats], Floats]) -> Response:
         """Returns amounts after a change that takes them as a column."""
-        changed = change(self.original[:, None])
+        changed = change((self.values if self.ordinal else self.original)[:, None])
         values, mean, scale = _core.standardize(changed, True, 1)
         return Response(values[:, 0], "gaussian", changed[:, 0], mean[0], scale[0])
 
@@ -94,9 +117,13 @@ def _single(
     notes: tuple[str, ...] = ()
     if family == "auto":
         family = "binomial" if len(distinct) == 2 else "multinomial" if levels else "gaussian"
+        if isinstance(levels, Ordered) and family == "multinomial" and guess:
+            family = "ordinal"
         if family == "gaussian" and guess and (family := _guessed(distinct, counts)) != "gaussian":
-            kind = "counts" if family == "poisson" else "classes with no order"
-            notes = (f"y's whole numbers were taken as {kind}; family='gaussian' takes amounts.",)
+            kind = {"poisson": "counts", "ordinal": "ordered classes"}.get(family)
+            other = "multinomial" if family == "ordinal" else "gaussian" if kind else "ordinal"
+            kind = kind or "classes with no order"
+            notes = (f"y's whole numbers were taken as {kind}; family={other!r} is another way.",)
 
     found = f"{len(distinct)} classes ({listing(labels[:8])})"
     if family in ("binomial", "multinomial"):
@@ -109,6 +136,13 @@ def _single(
             codes, labels = 1 - codes, labels[::-1]
         values, family = codes.astype(float), "binomial" if len(distinct) == 2 else family
         return Response(values, family, values, classes=tuple(labels), notes=notes)
+    if family == "ordinal":
+        if levels and len(distinct) > 2 and not isinstance(levels, Ordered):
+            raise ValueError(
+                f"y has {found}; give their order by numbers or an ordered categorical"
+            )
+        values = _core.standardize(normal_scores(numbers)[:, None], True, 1)[0][:, 0]
+        return Response(values, "gaussian", numbers, notes=notes, ordinal=True)
     if levels and len(distinct) > 2:
         raise ValueError(f"y has {found}; it must be continuous")
     if family == "poisson":
@@ -131,8 +165,12 @@ def _labels(distinct: Floats, levels: list[Any] | None) -> list[str]:
 
 
 def _guessed(distinct: Floats, counts: Any) -> str:
-    """Returns the family of whole numbers: counts thin out from 0, and classes are all filled."""
-    if distinct[0] not in (0, 1) or (distinct % 1).any():
+    """Returns the family of whole numbers: a score runs from 1, and counts thin out from 0."""
+    if (distinct % 1).any():
+        return "gaussian"
+    if distinct[0] >= 1 and distinct[-1] <= 10 and len(distinct) > 3:
+        return "ordinal"
+    if distinct[0] not in (0, 1):
         return "gaussian"
     numbered = len(distinct) <= 10 and (np.diff(distinct) == 1).all()
     if numbered and counts[-1] >= max(4, counts.sum() / 40):
@@ -154,6 +192,15 @@ def _survival(columns: list[Coded], names: list[Any]) -> Response:
     (times, text), (status, levels) = columns[1 - place], columns[place]
     distinct = np.unique(status)
     labels = _labels(distinct[:8], levels)
+    notes: tuple[str, ...] = ()
+    if not levels and distinct.tolist() in ([0, 1, 2], [0, 1, 2, 3]):
+        # Competing events: the hazard of one cause counts the others as censored.
+        cause = 1 + np.argmax(np.bincount(status.astype(int))[1:])
+        notes = (
+            f"The commonest event, {cause}, was studied, and the other codes count as censored. "
+            "For another, pass status == 1 or the like, or --event COLUMN=1.",
+        )
+        status, distinct, labels = 1.0 * (status == cause), distinct[:2], labels[:2]
     if text or len(distinct) > 2 or len(np.unique(times)) <= 2:
         raise ValueError(
             "a y of two columns must hold survival times, and whether each ended in an event "
@@ -174,7 +221,7 @@ def _survival(columns: list[Coded], names: list[Any]) -> Response:
             "0, with at least one event"
         )
     events = np.where(np.isin(status, censored), 0.0, 1.0)
-    return Response(events, "cox", np.column_stack([times, events]), times=times)
+    return Response(events, "cox", np.column_stack([times, events]), times=times, notes=notes)
 
 
 def read_y(y: Any, rows: int) -> list[Coded]:

@@ -11,12 +11,16 @@ import numpy as np
 
 from .. import _core
 from .._base.calls import MISSING, Calls, Codes, blocks, stretches
-from .._base.types import Floats, Mask
+from .._base.linalg import product
+from .._base.types import Floats, Mask, Positions
 from .columns import packed_columns
 from .features import Features
 from .groups import candidate_mask, first_labels, group_labels, number_groups
 from .linkage import least_correlation
 from .predictors import Predictors, Table
+
+#: A missing call is guessed from so many sites on each side.
+_NEAR = 25
 
 
 @dataclass(frozen=True)
@@ -34,9 +38,30 @@ class Sites(Predictors):
         given = self.covariates
         return _core.standardize(given, True, self.threads)[0] if given.size else given
 
-    def table(self) -> Table:
-        fixed = np.asfortranarray(self.fixed, float)
-        return Table(fixed, np.empty(0), self.calls.sites(np.flatnonzero(self.testable)))
+    def table(self, fitted: Positions, features: Features | None = None) -> Table:
+        """A fitted site's missing calls get a column of what its neighbours say of them."""
+        tested = np.flatnonzero(self.testable)
+        guesses = [own for j in tested[fitted] if (own := self._guessed(j)).any()]
+        fixed = np.column_stack([self.fixed, *guesses]).astype(float)
+        fixed = _core.standardize(fixed, True, 1)[0] if fixed.size else fixed
+        return Table(np.asfortranarray(fixed), np.empty(0), self.calls.sites(tested))
+
+    @property
+    def has_gaps(self) -> bool:
+        return bool((_core.site_moments(self.calls)[0] < self.calls.rows).any())
+
+    def _guessed(self, site: int) -> Floats:
+        """Returns the conditional means of its missing calls, by ridge regression; elsewhere 0."""
+        gaps = self.calls.sites(slice(site, site + 1)).codes()[0] == MISSING
+        if not gaps.any():
+            return np.zeros(len(gaps))
+        first = max(site - _NEAR, 0)
+        z = self.calls.sites(slice(first, site + _NEAR + 1)).standardized()
+        own, others = z[~gaps, site - first], np.delete(z, site - first, axis=1)
+        seen = others[~gaps]
+        gram = product(seen.T, seen, 1) + 3 * np.eye(seen.shape[1])
+        coef = product(_core.inverse(gram, 1), product(seen.T, own, 1), 1)
+        return np.asarray(gaps * product(others, coef, 1))
 
     def signs(self, coef: Floats) -> Floats:
         signs = np.zeros(len(self.group))

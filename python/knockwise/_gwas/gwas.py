@@ -154,6 +154,7 @@ def gwas(
             groups=groups,
             candidates=wanted,
             covariates=fixed,
+            clusters=False,
             side_info=_strongest(known, groups) if studies else None,
             rng=seed,
             threads=threads,
@@ -221,7 +222,8 @@ def _strongest(strengths: Floats, groups: Any) -> Floats:
 
 def _marginal(calls: Calls, y: Any, covariates: pd.DataFrame, threads: int) -> Floats:
     """Each SNP's z-score on its own, against what the covariates leave of the trait."""
-    features, response, _ = usable_rows(np.zeros((len(y), 1)), y, covariates, "auto")
+    sample = usable_rows(np.zeros((len(y), 1)), y, covariates, "auto")
+    features, response = sample.features, sample.response
     given = np.column_stack([np.ones(len(y)), features.covariates.values])
     fixed = _core.standardize(given, False, threads)[0]
     left = residuals(response.values, fixed, threads)

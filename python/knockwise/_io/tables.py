@@ -34,6 +34,7 @@ def read_table(
         A column that it must have. This helps to find the header under a title, and the sheet.
     id_column
         The column that names the rows, and becomes the index. By default that is the line number.
+        Rows that share an ID are taken as a cluster.
     sheet
         Of a workbook.
     """
@@ -55,11 +56,6 @@ def read_table(
         return frame
     ids = frame.pop(column_named(id_column, list(frame.columns)))
     frame.index = pd.Index(ids.astype(object).where(ids.notna(), frame.index.map("line {}".format)))
-    if len(repeated := frame.index[frame.index.duplicated()].unique()):
-        raise ValueError(
-            f"{file} has more than one row for the ID {listing(repeated)}; "
-            "the rows must be independent samples"
-        )
     return frame
 
 

@@ -37,6 +37,7 @@ def debiased_lasso(
     method: str = "dof",
     coordinates: Any = None,
     covariates: Any = None,
+    clusters: Any = None,
     intercept: bool = True,
     threads: int | None = None,
 ) -> DebiasedLasso:
@@ -44,7 +45,7 @@ def debiased_lasso(
 
     Parameters
     ----------
-    X, y, covariates, threads
+    X, y, covariates, clusters, threads
         As in `select`. y must be continuous, and X numeric.
     covariance
         Of X in its units, or of X followed by the covariates. By default it is estimated.
@@ -60,8 +61,10 @@ def debiased_lasso(
         Whether to fit one. Without it, X and y must have mean 0.
     """
     choice("method", method, METHODS)
-    regression = Regression(X, y, covariance, penalty, covariates, coordinates, intercept, threads)
-    given = {"covariance": covariance, "penalty": penalty, "method": method}
+    regression = Regression(
+        X, y, covariance, penalty, covariates, clusters, coordinates, intercept, threads
+    )
+    given = {"covariance": covariance, "penalty": penalty, "method": method, "clusters": clusters}
     given |= {"coordinates": coordinates, "covariates": covariates, "intercept": intercept}
     return DebiasedLasso(
         regression, method, call_text("kw.debiased_lasso(X, y, {})", given, debiased_lasso)

@@ -60,7 +60,9 @@ def _adjusted(pvalues: Floats, procedure: str) -> Floats:
     if procedure != "holm":
         from scipy.stats import false_discovery_control
 
-        return false_discovery_control(pvalues, method="by" if procedure == "by" else "bh")
+        return np.asarray(
+            false_discovery_control(pvalues, method="by" if procedure == "by" else "bh")
+        )
     order = np.argsort(pvalues)
     return np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1))[np.argsort(order)]
 
@@ -73,6 +75,7 @@ def leave_one_out_test(
     penalty: float | None = None,
     coordinates: Any = None,
     covariates: Any = None,
+    clusters: Any = None,
     intercept: bool = True,
     threads: int | None = None,
 ) -> LeaveOneOutTest:
@@ -82,7 +85,9 @@ def leave_one_out_test(
     been chosen without these data; by default each test tunes its own, without its column. The
     options are those of `debiased_lasso`.
     """
-    regression = Regression(X, y, covariance, penalty, covariates, coordinates, intercept, threads)
+    regression = Regression(
+        X, y, covariance, penalty, covariates, clusters, coordinates, intercept, threads
+    )
     return run_test(regression, None if penalty is None else regression.fit())
 
 

@@ -89,7 +89,8 @@ def lasso_path(
     if not isinstance(tol, int | float | np.floating) or not 0 < tol < 1:
         raise ValueError(f"tol must lie between 0 and 1, not {tol!r}")
     threads = thread_count(threads)
-    features, response, notes = usable_rows(X, y, covariates, family, centre=intercept)
+    sample = usable_rows(X, y, covariates, family, centre=intercept)
+    features, response, notes = sample.features, sample.response, sample.notes
     features.require_numeric()
     if ids := listing(features.x.names[j] for j in features.x.identifiers):
         notes.append(f"Identifier columns, left out: {ids}.")

@@ -15,7 +15,8 @@ from .._data.covariance import estimated_covariance, given_covariance, not_posit
 from .._data.design import Design
 from .._data.groups import candidate_mask
 from .._data.moments import Moments
-from .._data.repairs import Needs, grouped, usable_rows
+from .._data.problem import grouped
+from .._data.repairs import Needs, repaired
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ class Regression:
         covariance: Any,
         penalty: float | None,
         covariates: Any,
+        clusters: Any,
         coordinates: Any,
         intercept: bool,
         threads: int | None,
@@ -81,8 +83,23 @@ class Regression:
         if penalty is not None:
             positive_number("penalty", penalty)
         self.threads = thread_count(threads)
-        features, response, notes = usable_rows(X, y, covariates, "gaussian", centre=intercept)
-        distinct = len(np.unique(response.original))
+        needs = Needs(flexible=covariance is None, complete=covariance is not None)
+        options = {
+            "covariates": covariates,
+            "clusters": clusters if intercept or clusters is not None else False,
+        }
+        sample = repaired(
+            X,
+            y,
+            needs,
+            self.threads,
+            family="gaussian",
+            reference=False,
+            centre=intercept,
+            **options,
+        )
+        features, response, notes = sample.features, sample.fitted[0], sample.notes
+        distinct = len(np.unique(sample.response.original))
         if distinct == 2:
             raise ValueError(
                 "y has two values, and these intervals need a continuous y; "

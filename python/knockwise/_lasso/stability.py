@@ -16,7 +16,8 @@ from .._base.text import wrap
 from .._base.types import Floats, Mask, Positions, Rng
 from .._data.design import Design
 from .._data.groups import members
-from .._data.repairs import Needs, checked_problem
+from .._data.problem import checked_problem
+from .._data.repairs import Needs
 from .._data.response import LEAST_ROWS
 from .._report import panels
 from .._report.figures import new_figure
@@ -43,6 +44,8 @@ def stability_selection(
     family: str = "auto",
     groups: Any = None,
     covariates: Any = None,
+    clusters: Any = None,
+    reference: Any = None,
     rng: Rng = None,
     threads: int | None = None,
     progress: bool | None = None,
@@ -63,7 +66,7 @@ def stability_selection(
     complementary
         Whether each half is followed by the other rows, after Shah and Samworth. The bound then
         holds for any even number of halves, and not only for many.
-    X, y, family, groups, covariates, rng, threads, progress
+    X, y, family, groups, covariates, clusters, reference, rng, threads, progress
         As in `select`.
     """
     level, eta = positive("pfer", pfer), positive("threshold", threshold, 1)
@@ -73,9 +76,13 @@ def stability_selection(
     if complementary and subsamples % 2:
         raise ValueError(f"complementary pairs need an even number of subsamples, not {subsamples}")
     seed, threads = seed_of(rng), thread_count(threads)
-    problem = checked_problem(
-        X, y, Needs(), threads, family=family, covariates=covariates, groups=groups
-    )
+    options = {"family": family, "covariates": covariates, "groups": groups}
+    options |= {"clusters": clusters, "reference": reference}
+    problem = checked_problem(X, y, Needs(flexible=True), threads, **options)
+    if len(problem.sample.fitted) > 1:
+        raise ValueError(
+            "stability selection can't take several classes in related rows; select can"
+        )
     design, response = cast(Design, problem.predictors), problem.response
     if len(response.values) < 2 * LEAST_ROWS:
         raise ValueError(f"halves need at least {2 * LEAST_ROWS} rows, not {len(response.values)}")
@@ -100,7 +107,7 @@ def stability_selection(
         guarantee=Assumptions(_ASSUMPTION, False).guarantee(
             "PFER", meaning, float(level), bound, bound
         ),
-        family=response.family,
+        family=problem.sample.response.kind,
         seed=seed,
         notes=problem.notes,
         feature_names=design.features.x.names,

@@ -9,7 +9,7 @@ import numpy as np
 from .. import _core, bounds
 from .._base.types import Floats, Mask, Positions
 from .._data.predictors import Predictors
-from .._data.repairs import Rows
+from .._data.problem import Rows
 from .._data.response import Response
 from .._data.tails import is_heavy, ranks, robust_residual
 from .levels import Confirmation, least_v, pfer_levels, q_values
@@ -39,22 +39,30 @@ def confirm(problem: Rows, W: Floats, coef: Floats, varied: bool) -> Confirmed:
     levels = pfer_levels(least_v(W[first]), varied)
     listed = np.flatnonzero((levels <= 2) | (q_values(levels, len(W[first])) <= 0.3))
     listed = listed[np.lexsort((-W[first].mean(axis=0)[listed], levels[listed]))]
-    table, columns = predictors.table(), _columns_of_groups(predictors)
-    rows, fixed = predictors.fixed.shape[0], predictors.fixed.shape[1]
-    strength = np.abs(coef[first].mean(axis=0))
-    offset, room = table.width - len(strength), max(rows - fixed - 1, 0) // 2
+    columns, related = _columns_of_groups(predictors), problem.sample.related
+    rows, strength = len(problem.response.values), np.abs(coef[first].mean(axis=0))
     each = int(np.clip(rows // (10 * max(len(listed), 1)), 1, _MOST_COLUMNS))
     best = [own[np.argsort(-strength[own], kind="stable")[:each]] for own in columns[listed]]
-    start = [*range(fixed), *(offset + j for own in best for j in own.tolist())][: fixed + room]
-
+    fixed = predictors.fixed.shape[1]
+    fitted = np.concatenate([np.empty(0, int), *best])[: max(rows - fixed - 1, 0) // 2]
+    table = predictors.table(fitted, related.features if related else None)
+    offset = table.width - len(strength)
+    start = [*range(offset if table.calls else fixed), *(offset + fitted).tolist()]
     groups = [(offset + own).tolist() for own in columns[predictors.tested]]
+    table = replace(table, whitening=related.whitening if related else None)
 
     def fit(response: Response) -> tuple[list[float], list[bool], list[float]]:
         return _core.confirm(table, response, start, groups, predictors.threads)
 
+    if related is None:
+        fits = [_on_better_scale(fit, problem.response, predictors.fixed)]
+    else:
+        whitened = (related.whitening(own.values[:, None])[:, 0] for own in related.amounts)
+        fits = [fit(replace(problem.response, values=own)) for own in whitened]
     pvalues, curved = np.ones(predictors.count), np.zeros(predictors.count, bool)
-    found = _on_better_scale(fit, problem.response, predictors.fixed)
-    pvalues[predictors.tested], curved[predictors.tested], _ = found
+    least = np.min([own[0] for own in fits], axis=0)
+    pvalues[predictors.tested] = np.minimum(least * len(fits), 1)
+    curved[predictors.tested] = np.any([own[1] for own in fits], axis=0)
     return Confirmed(Confirmation(pvalues, len(groups)), curved & (pvalues * len(groups) < 0.05))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from .._base.cluster import Draws
 from .._base.progress import unreported
 from .._base.types import Floats, Mask, Positions
-from .._data.repairs import Rows
+from .._data.problem import Rows
 from .._data.side_info import Variable
 from .._report.guarantee import Assumptions
 from .._rules.confirmation import Confirmed, confirm, confirms
@@ -62,7 +62,7 @@ def gather(
     call: str,
 ) -> Evidence:
     """Returns the evidence of these draws. The `option` is `select`'s `confirm`."""
-    predictors, response = problem.predictors, problem.response
+    predictors, response = problem.predictors, problem.sample.response
     W, coef, learnt, converged = compare(problem, law, statistic, draws)
     if not coef.size:  # W holds no directions, so they come from a few draws of the Lasso.
         few = replace(draws, stop=min(draws.stop, 3), report=unreported)
@@ -77,6 +77,8 @@ def gather(
         ranked[:, tested], prior[tested] = reordered(W[:, tested], problem.side)
 
     assumptions = law._assumptions(statistic.sufficient and response.family == "gaussian")
+    if assumptions.exact and (problem.sample.approximate or predictors.has_gaps):
+        assumptions = replace(assumptions, exact=False)
     notes = [*problem.notes, *assumptions.notes, *statistic.notes]
     if early := np.sum(~converged):
         notes.append(f"The Lasso stopped early in {early} draws. That costs power at most.")
@@ -92,10 +94,10 @@ def gather(
         positions=predictors.features.positions,
         group=predictors.group,
         testable=predictors.testable,
-        signs=predictors.signs(coef.mean(axis=0)),
+        signs=predictors.signs(coef.mean(axis=0) * (response.family != "multinomial")),
         labels=predictors.labels,
         rows=len(response.values),
-        family=response.family,
+        family=response.kind,
         response=response.description,
         direction=response.direction,
         assumptions=assumptions,

@@ -35,7 +35,7 @@ class Findings:
         self.W, self.draws, self.threshold = evidence.W, rule.draws, rule.threshold
         self.notes, self.family, self.seed = evidence.notes, evidence.family, evidence.seed
         self.prior, self._call = evidence.prior, evidence.call
-        self.confirmation_pvalues = self._confirmation and self._confirmation.pvalues
+        self.confirmation_pvalues = self._confirmation.pvalues if self._confirmation else None
 
     def _features(self, groups: Mask) -> Mask:
         return groups[self._evidence.group] & self._evidence.testable

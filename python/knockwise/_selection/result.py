@@ -63,7 +63,7 @@ class Selection(Findings, Result):
     notes
         What was done to the data, such as dropped rows and merged columns.
     family
-        "gaussian", "binomial", "poisson", "multinomial" or "cox".
+        "gaussian", "binomial", "poisson", "ordinal", "multinomial" or "cox".
     draws, threshold
         The number of draws, and the frequency that selects (None for the FDR).
     seed
@@ -95,7 +95,7 @@ class Selection(Findings, Result):
     def _of(self, features: Any) -> Mask:
         """Marks the groups of these features."""
         evidence = self._evidence
-        given = [features] if isinstance(features, str) or np.isscalar(features) else [*features]
+        given: list[Any] = [features] if np.isscalar(features) else [*features]
         if given and all(isinstance(own, bool | np.bool) for own in given):
             if len(given) == len(evidence.names):
                 given = evidence.positions[given].tolist()

@@ -7,7 +7,7 @@ from .._base.cluster import Draws
 from .._base.progress import progress_bar
 from .._base.runtime import seed_of, stream_key, thread_count
 from .._base.types import Rng
-from .._data.repairs import checked_problem
+from .._data.problem import checked_problem
 from .._report.page import call_text
 from .._rules.rules import RATE_OPTIONS, choose_rule
 from .._statistics.choice import as_statistic
@@ -18,7 +18,7 @@ from .result import Selection
 
 #: All other arguments appear in the call that repeats a run.
 _UNSHOWN = "X", "y", "rng", "threads", "progress"
-DATA_OPTIONS = "family", "covariates", "groups", "candidates", "side_info"
+DATA_OPTIONS = "family", "covariates", "clusters", "reference", "groups", "candidates", "side_info"
 
 
 def select(
@@ -39,6 +39,8 @@ def select(
     groups: Any = None,
     candidates: Any = None,
     covariates: Any = None,
+    clusters: Any = None,
+    reference: Any = None,
     side_info: Any = None,
     rng: Rng = None,
     threads: int | None = None,
@@ -50,7 +52,7 @@ def select(
     ----------
     X
         An array, sparse matrix or data frame with a row for each sample. A text column is tested as
-        one feature.
+        one feature. Missing cells are filled in, and copied rows count once.
     y
         Amounts, counts, classes, or two columns of survival times and events; or their names in X.
         Rows without a y are dropped.
@@ -67,7 +69,7 @@ def select(
         the column of X beats that of Xk. "auto" is "spike_slab" for a continuous y, and for counts
         or two classes with side information. Otherwise, and for genotypes, it is "lasso".
     family
-        "gaussian", "binomial", "poisson", "multinomial", "cox", or "auto" to go by y's values.
+        "gaussian", "binomial", "poisson", "ordinal", "multinomial", "cox", or "auto" to go by y.
     draws, threshold
         The number of knockoff draws, and the share of them that must pick a feature. By default
         they follow from the error rate. `draws=1` gives plain knockoffs.
@@ -88,6 +90,13 @@ def select(
         They must have been chosen without this y.
     covariates
         Columns to adjust for and never test: an array, a data frame, or names of columns of X.
+    clusters
+        A label for each row, or the name of a column of X: the patient, family or site that makes
+        rows alike. By default a repeating identifier serves, and a series in row order is noticed.
+        False takes the rows as independent.
+    reference
+        The column that counts or shares of a whole are measured against, or "auto". By default
+        only columns with a constant sum are taken for such a composition; with False, none are.
     side_info
         What was known of the features before this y, as a value or a row for each feature or each
         group: numbers or categories, with any missing. A Series or data frame is matched by name.

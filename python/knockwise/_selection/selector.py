@@ -10,7 +10,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._base.frames import is_pandas, native
 from .._base.types import Mask
 from .._data.response import LEAST_ROWS
-from ..knockoffs._hidden import HMMKnockoffs
 from .select import select
 
 
@@ -25,7 +24,7 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         An int, a Generator, a RandomState, or None for a fresh seed.
     pfer, fdr, fwer, k, knockoffs, statistic, family, draws, threshold, aggregate, confirm
         As in `select`.
-    groups, candidates, side_info, threads
+    groups, candidates, clusters, reference, side_info, threads
         As in `select`.
 
     Attributes
@@ -53,6 +52,8 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         groups: Any = None,
         candidates: Any = None,
         covariates: Any = None,
+        clusters: Any = None,
+        reference: Any = None,
         side_info: Any = None,
         random_state: Any = None,
         threads: int | None = None,
@@ -60,7 +61,7 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.pfer, self.fdr, self.fwer, self.k = pfer, fdr, fwer, k
         self.knockoffs, self.statistic, self.family = knockoffs, statistic, family
         self.draws, self.threshold, self.aggregate = draws, threshold, aggregate
-        self.confirm = confirm
+        self.confirm, self.clusters, self.reference = confirm, clusters, reference
         self.groups, self.candidates, self.covariates = groups, candidates, covariates
         self.side_info, self.random_state, self.threads = side_info, random_state, threads
 
@@ -96,7 +97,7 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = isinstance(self.knockoffs, HMMKnockoffs)
+        tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 

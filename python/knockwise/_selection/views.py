@@ -42,8 +42,7 @@ def _ranking(result: Findings, features: Positions) -> Positions:
     """Returns the features from the strongest down, with a group's members together."""
     group, strength = result._evidence.group[features], result.W.mean(axis=0)
     keys = -strength[group], result.pfer_levels[group], -result.frequency[group]
-    keys = group, *keys, ~result._chosen[features]
-    return features[np.lexsort(keys)]
+    return features[np.lexsort((group, *keys, ~result._chosen[features]))]
 
 
 def _rows(result: Findings) -> tuple[list[str], list[list[str]]]:

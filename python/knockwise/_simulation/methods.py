@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from .._base.arguments import listing, positive
-from .._data.repairs import checked_predictors
+from .._data.problem import checked_problem
 from .._lasso.stability import stability_selection
 from .._report.guarantee import Assumptions
 from .._rules.confirmation import confirms
 from .._rules.rules import RATE_OPTIONS, Rule, choose_rule
-from .._selection.select import select
+from .._selection.select import DATA_OPTIONS, select
 from .._statistics.choice import as_statistic
 from ..bounds import ALIKE, DEFAULT_DRAWS
 from ..designs import Design, Normal
@@ -62,7 +62,7 @@ def named_methods(methods: Any, shared: dict[str, Any]) -> dict[str, Any]:
 def covariate_names(methods: dict[str, Any]) -> set[str]:
     """The columns that some method adjusts for."""
     options = (getattr(m, "keywords", {}) if callable(m) else m for m in methods.values())
-    given = [each.get("covariates") for each in options]
+    given = [each.get(key) for each in options for key in ("covariates", "clusters")]
     lists = [[x] if isinstance(x, str) else x for x in given if isinstance(x, str | list | tuple)]
     return {name for names in lists for name in names if isinstance(name, str)}
 
@@ -123,8 +123,8 @@ def runners(methods: dict[str, Any], source: Source, threads: int) -> list[Runne
         options |= {"draws": 1, "threads": 1, "progress": False}
         # Confirmation reads the first draws, so a run with fewer can't be cut from a longer one.
         confirmed = confirms(options.get("confirm"), False, draws)
-        key = fingerprint(options), draws if confirmed and draws < DEFAULT_DRAWS else None
-        runner = found.setdefault(key, Runner(select, options, True, []))
+        shared = fingerprint(options), draws if confirmed and draws < DEFAULT_DRAWS else None
+        runner = found.setdefault(shared, Runner(select, options, True, []))
         runner.options["draws"] = max(runner.options["draws"], draws)
         at = {key: method[key] for key in RATE_OPTIONS if key in method} | {"draws": draws}
         runner.readers.append((position, at, method.get("rule")))
@@ -149,11 +149,11 @@ def _prepared(runner: Runner, source: Source, threads: int) -> Runner:
     options: dict[str, Any] = runner.options | {"fdr": 0.5}
     if source.is_fixed:
         model = as_model(options.get("knockoffs"))
-        covariates, groups, candidates = map(options.get, ("covariates", "groups", "candidates"))
-        predictors = checked_predictors(
-            source.design, needs_of(model), covariates, groups, candidates, threads
-        )
-        options["knockoffs"] = Prepared(law := law_of(model, predictors), needs_of(model))
+        data = {key: options.get(key) for key in DATA_OPTIONS if key not in ("family", "side_info")}
+        y = np.random.default_rng(0).standard_normal(source.shape[0])
+        predictors = checked_problem(source.design, y, needs_of(model), threads, **data).predictors
+        law = law_of(model, predictors)
+        options["knockoffs"] = Prepared(model, predictors, law, needs_of(model))
         for _, at, _ in runner.readers:
             _rule(at or {}, law.varied)
     return replace(runner, options=options)

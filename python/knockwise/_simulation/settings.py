@@ -1,7 +1,9 @@
 """The grid of a simulation, and one trial's data."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from copy import replace
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from numbers import Real
 from typing import Any, Self
@@ -11,7 +13,9 @@ import numpy as np
 from .._base.arguments import choice, finite_array, whole_number
 from .._base.frames import as_table, is_pandas
 from .._base.types import Floats, Mask
+from .._data.composition import log_ratios
 from .._data.features import read_features
+from .._data.missing import conditional_means
 from .._data.response import FAMILIES
 from ..designs import Design, Normal
 from .shapes import SHAPES, shaped
@@ -31,29 +35,30 @@ class Plantable:
     names: list[Hashable]
 
     @classmethod
-    def of(cls, X: Any, spared: set[str]) -> Self:
-        x = read_features(X, None, missing=True).x
-        values = np.ma.masked_invalid(x.values[:, np.unique(x.feature, return_index=True)[1]])
-        mean = values.mean(axis=0)
-        centred = (values - mean).filled(0)
-        eligible = (np.ptp(values.astype(float), axis=0) > 0).filled(False)
-        eligible[x.categorical] = False
-        eligible &= [name not in spared for name in x.names]
-        sd = np.where(eligible, centred.std(axis=0), 1)
-        return cls(centred, mean.filled(0), sd, eligible, x.names)
+    def of(cls, X: Any, spared: set[str], reference: Any) -> Self:
+        """Takes the features as `select` tests them: shares as log-ratios, and gaps filled."""
+        x = read_features(X, None, missing="keep").x
+        apart = [j for j, name in enumerate(x.names) if name in spared]
+        x = log_ratios(replace(x, identifiers=x.identifiers + apart), reference)[0]
+        values = conditional_means(x.values, 1) if np.isnan(x.values).any() else x.values
+        values = values[:, np.unique(x.feature, return_index=True)[1]]
+        eligible = (np.ptp(values, axis=0) > 0) & ~x.rare()
+        eligible[x.categorical + apart] = False
+        mean, sd = values.mean(axis=0), np.where(eligible, values.std(axis=0), 1)
+        return cls(values - mean, mean, sd, eligible, x.names)
 
 
 class Source:
     """Where X comes from: a design, a function of a Generator, or the user's own table."""
 
-    def __init__(self, design: Any, label: str | None, spared: set[str]) -> None:
+    def __init__(self, design: Any, label: str | None, plant: Callable[[Any], Plantable]) -> None:
         self.is_fixed = not isinstance(design, Design) and not callable(design)
         self.design = as_table(design, "design") if self.is_fixed else design
         self.label = label or (
             repr(design) if isinstance(design, Design) else name_of(design, "own X")
         )
-        self._spared = spared
-        self._fixed = Plantable.of(self.design, spared) if self.is_fixed else None
+        self._plant = plant
+        self._fixed = plant(self.design) if self.is_fixed else None
         first = self.draw(np.random.default_rng(0))[1]
         self.shape, self.room = first.values.shape, int(first.eligible.sum())
 
@@ -65,7 +70,7 @@ class Source:
         if isinstance(design, Normal):
             ones = np.ones(X.shape[1])
             return X, Plantable(X, 0 * ones, design._sd * ones, ones > 0, [])
-        return X, Plantable.of(X, self._spared)
+        return X, self._plant(X)
 
 
 @dataclass(frozen=True)
@@ -136,14 +141,15 @@ def name_of(value: Any, otherwise: Any) -> Any:
     return getattr(value, "__name__", "function") if callable(value) else otherwise
 
 
-def sources(design: Any, spared: set[str]) -> list[Source]:
+def sources(design: Any, spared: set[str], reference: Any) -> list[Source]:
     """Returns the sources of one design, a list of them, or a mapping from labels."""
+    plant = partial(Plantable.of, spared=spared, reference=reference)
     if isinstance(design, str):
         raise ValueError(f"design must be from knockwise.designs, or a table, not {design!r}")
     if isinstance(design, Mapping):
-        return [Source(each, str(label), spared) for label, each in design.items()]
+        return [Source(each, str(label), plant) for label, each in design.items()]
     several = isinstance(design, list | tuple) and all(np.ndim(each) != 1 for each in design)
-    found = [Source(each, None, spared) for each in (design if several else [design])]
+    found = [Source(each, None, plant) for each in (design if several else [design])]
     for source, label in zip(found, _distinct([source.label for source in found]), strict=True):
         source.label = label
     return found

@@ -52,8 +52,8 @@ def simulate(
     amplitude
         A signal moves the linear predictor by `amplitude / sqrt(n)` for each standard deviation.
     family
-        "gaussian" (with noise 1), "binomial", "poisson", "multinomial" or "cox"; or a function
-        `f(eta, rng)` that returns y for a linear predictor.
+        "gaussian" (with noise 1), "binomial", "poisson", "ordinal", "multinomial" or "cox"; or
+        a function `f(eta, rng)` that returns y for a linear predictor.
     shape
         How the signals act: "linear"; through "ratios" or "products" of pairs, "squares",
         "thresholds", or the "saturation" of their sum; or "curved", which draws one of those five
@@ -85,7 +85,8 @@ def simulate(
     saved = read_header(path) if path and path.exists() and path.stat().st_size else None
     seed = saved["seed"] if saved and rng is None else seed_of(rng)
     methods = named_methods(methods, options)
-    designs = sources(design, covariate_names(methods))
+    references = (own.get("reference") for own in methods.values() if not callable(own))
+    designs = sources(design, covariate_names(methods), next(references, None))
     if shape is None:
         own = any(source.is_fixed for source in designs) and not any(
             map(callable, methods.values())

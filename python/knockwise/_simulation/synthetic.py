@@ -44,6 +44,9 @@ def respond(terms: Floats, family: Family, generator: np.random.Generator) -> An
         return 1.0 * (eta > generator.logistic(size=n))
     if family == "poisson":
         return generator.poisson(np.exp(np.minimum(eta, 40)))
+    if family == "ordinal":
+        latent = eta + generator.logistic(size=n)
+        return 1.0 + np.digitize(latent, np.quantile(latent, [0.1, 0.35, 0.65, 0.9]))
     if family == "multinomial":
         by_class = np.array([np.sum(terms[:, k::3], axis=1) for k in range(3)])
         return np.array(["a", "b", "c"])[np.argmax(by_class + generator.gumbel(size=(3, n)), 0)]

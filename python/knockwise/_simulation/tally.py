@@ -85,7 +85,7 @@ class Tally:
             cell.add(index, scores, method["k"])
 
     def cells(self) -> Iterator[tuple[dict[str, Any], Cell]]:
-        """Yields each cell with the labels of its setting and method. Early records name no shape."""
+        """Yields each cell with its setting's and method's labels. Early records name no shape."""
         for setting, cells in zip(self.header["settings"], self._cells, strict=True):
             for method, cell in zip(self.header["methods"], cells, strict=True):
                 yield setting | {"shape": setting.get("shape", "linear")} | method, cell

@@ -1,13 +1,14 @@
 """The `statistic` option."""
 
 from collections.abc import Callable
+from copy import replace
 from functools import partial
 from typing import Any
 
 from .._base.arguments import listing
-from .._data.repairs import Rows
+from .._data.problem import Rows
 from .compiled import Compiled
-from .draws import Statistic
+from .draws import Statistic, Summed
 from .function import OfFunction
 from .importance import Importance, is_estimator
 
@@ -20,6 +21,15 @@ STATISTICS = ("auto", *NAMED)
 
 def as_statistic(option: Any) -> Callable[[Rows], Statistic]:
     """Returns what sets up the statistic that the option stands for."""
+    return partial(_for_each_response, _of_one_response(option))
+
+
+def _for_each_response(set_up: Callable[[Rows], Statistic], problem: Rows) -> Statistic:
+    each = [set_up(replace(problem, response=own)) for own in problem.sample.fitted]
+    return each[0] if len(each) == 1 else Summed(each)
+
+
+def _of_one_response(option: Any) -> Callable[[Rows], Statistic]:
     if isinstance(option, type):
         raise ValueError(f"statistic must be an instance: {option.__name__}(), with brackets")
     if is_estimator(option) or callable(option):

@@ -7,7 +7,7 @@ import numpy as np
 from .. import _core
 from .._base.cluster import Draws
 from .._base.memory import require_memory
-from .._data.repairs import Rows
+from .._data.problem import Rows
 from .basis import Basis, side_basis
 from .draws import Comparisons
 

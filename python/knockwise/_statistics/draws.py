@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .._base.cluster import Draws, over_workers
 from .._base.types import Floats, Mask
-from .._data.repairs import Rows
+from .._data.problem import Rows
 from ..knockoffs._protocol import Law
 
 
@@ -36,6 +36,24 @@ class Statistic(Protocol):
 
     def compare(self, knockoffs: Any, draws: Draws) -> Comparisons:
         """Returns statistics whose signs flip where a group is swapped with its knockoffs."""
+
+
+class Summed:
+    """One statistic of several responses, on the same draws."""
+
+    def __init__(self, each: list[Statistic]) -> None:
+        self._each, first = each, each[0]
+        self.reads_rows, self.processes = first.reads_rows, first.processes
+        self.sufficient, self.notes = False, list[str]()
+
+    def compare(self, knockoffs: Any, draws: Draws) -> Comparisons:
+        W, coef, prior, converged = zip(
+            *(own.compare(knockoffs, draws) for own in self._each), strict=True
+        )
+        sizes = np.sum(np.abs(coef), axis=0)
+        return Comparisons(
+            np.sum(W, axis=0), sizes, np.mean(prior, axis=0), np.all(converged, axis=0)
+        )
 
 
 def compare(problem: Rows, law: Law, statistic: Statistic, draws: Draws) -> Comparisons:

@@ -11,7 +11,7 @@ from .._base.arguments import finite_array
 from .._base.cluster import Draws
 from .._base.frames import by_name
 from .._base.types import Floats
-from .._data.repairs import Rows
+from .._data.problem import Rows
 from .draws import Comparisons
 from .importance import Importance
 

@@ -17,7 +17,8 @@ from .._data.covariance import Covariance, given_covariance, not_positive_defini
 from .._data.design import Design, Layout, with_correlation
 from .._data.features import read_features
 from .._data.predictors import Predictors
-from .._data.repairs import Needs, checked_predictors
+from .._data.problem import checked_predictors
+from .._data.repairs import Needs
 from ..bounds import ALIKE, KNOCKOFF_METHODS
 from ._construction import Construction, dense_construction
 from ._gaussian_law import GaussianLaw, knockoff_rows
@@ -177,7 +178,9 @@ class GaussianKnockoffs(_SecondOrder):
 
     @property
     def _needs(self) -> Needs:
-        return Needs(estimated=True) if self.covariance is None else Needs(all_pairs=True)
+        if self.covariance is None:
+            return Needs(estimated=True, flexible=True)
+        return Needs(all_pairs=True, complete=True)
 
     def _covariance(self, design: Design) -> Covariance:
         if self.covariance is None:
@@ -207,7 +210,7 @@ class FixedXKnockoffs(_SecondOrder):
     """
 
     _fixed_x = True
-    _needs = Needs(estimated=True, all_pairs=True, linear=True)
+    _needs = Needs(estimated=True, all_pairs=True, linear=True, flexible=True)
 
     def __init__(self, method: str = "maxent") -> None:
         super().__init__(method)

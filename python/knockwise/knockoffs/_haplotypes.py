@@ -113,7 +113,7 @@ class HaplotypeModel(HiddenModel):
         chromosomes
             A label for each column. Where it changes, the model starts afresh.
         """
-        features, threads = read_features(X, None, missing=True), thread_count(threads)
+        features, threads = read_features(X, None, missing="as given"), thread_count(threads)
         calls = calls_of(features, _checked_ploidy(ploidy) or 2)
         ploidy, calls = ploidy or _ploidy_of(calls), calls.thinned(MAX_FITTED)
         labels = np.zeros(calls.shape[1]) if chromosomes is None else np.asarray(chromosomes)

@@ -14,7 +14,8 @@ from .._base.runtime import thread_count
 from .._base.types import Floats, Rng
 from .._data.features import read_features
 from .._data.predictors import Predictors
-from .._data.repairs import Needs, checked_predictors
+from .._data.problem import checked_predictors
+from .._data.repairs import Needs
 from .._data.sites import Sites, calls_of
 from .._report.guarantee import Assumptions
 from ._fidelity import check_fidelity
@@ -45,7 +46,8 @@ class HMMKnockoffs:
 
     @property
     def _needs(self) -> Needs:
-        return Needs(largest_call=2 if self.model is None else self.model._largest_call)
+        largest = 2 if self.model is None else self.model._largest_call
+        return Needs(largest_call=largest, flexible=True)
 
     def prepare(self, predictors: Predictors) -> HiddenLaw:
         """Returns the law of the knockoffs of these predictors."""
@@ -67,7 +69,7 @@ class HMMKnockoffs:
         if not hasattr(self, "model_"):
             raise AttributeError("this HMMKnockoffs isn't fitted yet: call fit(X) first")
         largest = 2 if self._tables.diploid else self._tables.emissions.shape[1] - 1
-        calls = calls_of(read_features(X, None, missing=True), largest)
+        calls = calls_of(read_features(X, None, missing="as given"), largest)
         self.model_._tables(calls)
         sampler = SequenceSampler(self._tables, calls, self._roles)
         return sampler.draw(first_draw(rng, thread_count(threads))).values()

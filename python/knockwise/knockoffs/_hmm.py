@@ -61,7 +61,7 @@ class HiddenModel(ABC):
 
     def log_likelihood(self, X: Any, *, threads: int | None = None) -> float:
         """Returns the log likelihood of all of X's rows. NaN is a missing call."""
-        calls = calls_of(read_features(X, None, missing=True), self._largest_call)
+        calls = calls_of(read_features(X, None, missing="as given"), self._largest_call)
         return _core.log_likelihood(self._tables(calls), calls, thread_count(threads))
 
 

@@ -19,9 +19,9 @@ from .._base.linalg import contiguous, product, residuals
 from .._base.text import counted
 from .._base.types import Floats, Positions
 from .._data import row_scales
+from .._data.blocks import Block, cut_into_blocks
 from .._data.covariance import ESTIMATED, Covariance
 from .._data.design import Design
-from ._blocks import Block, cut_into_blocks
 from ._construction import Construction, Piecewise, dense_construction
 
 _MAX_FACTORS = 64

@@ -78,11 +78,22 @@ class Given:
 class Prepared:
     """A model with its law, for runs that differ only in y and the seed."""
 
+    model: KnockoffModel
+    predictors: Predictors
     law: Law
     _needs: Needs
 
     def prepare(self, predictors: Predictors) -> Law:
-        return self.law
+        """Returns that law, unless this y called for other repairs."""
+        first, second = self.predictors, predictors
+        same = np.array_equal(first.testable, second.testable) and all(
+            np.array_equal(a.values, b.values)
+            for a, b in [
+                (first.features.x, second.features.x),
+                (first.features.covariates, second.features.covariates),
+            ]
+        )
+        return self.law if same else law_of(self.model, predictors)
 
 
 def needs_of(model: KnockoffModel) -> Needs:

@@ -6,6 +6,7 @@ use crate::arrays::{MatrixIn, VectorIn, view};
 use crate::genetics::CallsIn;
 use crate::job::run;
 use crate::lasso::ResponseIn;
+use crate::repairs::WhiteningIn;
 
 /// The attributes of Python's `Table`.
 #[derive(FromPyObject)]
@@ -13,6 +14,7 @@ pub struct TableIn<'py> {
     dense: MatrixIn<'py>,
     origins: VectorIn<'py>,
     calls: Option<CallsIn<'py>>,
+    whitening: Option<WhiteningIn>,
 }
 
 /// The fields of `Confirmation`.
@@ -27,9 +29,15 @@ pub fn confirm(
     let (dense, origins) = (view(&table.dense)?, table.origins.as_slice()?);
     let (calls, response) =
         (table.calls.as_ref().map(CallsIn::view).transpose()?, response.read()?);
+    let whitening = &table.whitening.map(Into::into).unwrap_or_default();
     let found = run(table.dense.py(), threads, || {
         let sites = &calls.as_ref().map(Site::all).unwrap_or_default();
-        confirmation::confirm(&Table { dense, sites, origins }, &response, &start, &groups)
+        confirmation::confirm(
+            &Table { dense, sites, origins, whitening },
+            &response,
+            &start,
+            &groups,
+        )
     })?;
     Ok((found.pvalues, found.curved, found.residuals))
 }

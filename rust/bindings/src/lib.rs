@@ -11,6 +11,7 @@ mod job;
 mod knockoffs;
 mod lasso;
 mod linalg;
+mod repairs;
 mod side_information;
 mod statistics;
 
@@ -33,6 +34,7 @@ mod _core {
             cholesky, correlation, dependent_columns, inverse, product, residuals, row_components,
             standardize,
         },
+        repairs::{conditional, whiten},
         statistics::{stability_counts, statistics},
     };
 }

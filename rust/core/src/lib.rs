@@ -17,5 +17,6 @@ pub mod side_information;
 pub mod statistics;
 #[cfg(test)]
 mod testing;
+pub mod whitening;
 
 pub use error::{Error, Result};

@@ -22,7 +22,9 @@ type Scored = (f64, Term);
 /// The most promising terms that aren't `held` already.
 pub(super) fn screen(table: &Table<'_>, span: &Span<'_>, held: &[Term]) -> Result<Vec<Term>> {
     let scales = &span.fit.scales;
-    let pull: Vec<f64> = scales.iter().zip(&span.residual).map(|(s, e)| s * e).collect();
+    let mut pull = span.residual.clone();
+    table.whitening.transposed(&mut pull);
+    pull.iter_mut().zip(scales).for_each(|(e, s)| *e *= s);
     let weights: Vec<f64> = scales.iter().map(|s| s * s).collect();
     let screen = Screen { table, pull, weights };
     let mut active: Vec<usize> = held.iter().flat_map(|term| term.columns()).collect();

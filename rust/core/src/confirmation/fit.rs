@@ -63,10 +63,11 @@ impl Fit {
         }
     }
 
-    fn point(&self, values: &Matrix<f64>, response: &Response) -> Point {
+    fn point(&self, table: &Table<'_>, values: &Matrix<f64>, response: &Response) -> Point {
         let mut index = vec![0.0; values.rows()];
         self.slopes.iter().enumerate().for_each(|(k, &b)| axpy(b, values.column(k), &mut index));
-        let (eta, steepness) = self.link(&index);
+        let (mut eta, steepness) = self.link(&index);
+        table.whitening.apply(&mut eta);
         Point { index, steepness, local: response.local(&eta) }
     }
 
@@ -93,13 +94,14 @@ impl Fit {
         let ridge = if response.family == Family::Gaussian { 0.0 } else { RIDGE };
         let cost =
             |fit: &Self, at: &Point| at.local.loss + ridge / 2.0 * dot(&fit.slopes, &fit.slopes);
-        let mut point = self.point(&values, response);
+        let mut point = self.point(table, &values, response);
         for _ in 0..MOST_STEPS {
-            let (step, gain) = self.newton(values.clone(), &point, ridge)?;
+            let (step, gain) =
+                self.newton(table.whitened(self.jacobian(values.clone(), &point)), &point, ridge)?;
             let shorter = |halvings: i32| {
                 let mut moved = self.clone();
                 moved.coefficients().zip(&step).for_each(|(b, d)| *b += d * 0.5f64.powi(halvings));
-                let reached = moved.point(&values, response);
+                let reached = moved.point(table, &values, response);
                 (cost(&moved, &reached) < cost(self, &point)).then_some((moved, reached))
             };
             let Some(better) = (0..12).find_map(shorter) else { break };
@@ -113,8 +115,12 @@ impl Fit {
     }
 
     /// The step, and the fall in deviance that it promises.
-    fn newton(&self, values: Matrix<f64>, point: &Point, ridge: f64) -> Result<(Vec<f64>, f64)> {
-        let mut jacobian = self.jacobian(values, point);
+    fn newton(
+        &self,
+        mut jacobian: Matrix<f64>,
+        point: &Point,
+        ridge: f64,
+    ) -> Result<(Vec<f64>, f64)> {
         let width = jacobian.columns();
         let mut slope: Vec<f64> =
             (0..width).map(|k| dot(jacobian.column(k), &point.local.residual)).collect();

@@ -99,7 +99,7 @@ impl Search<'_> {
         checkpoint()?;
         let rest =
             null.remainders(&null.fit.columns(self.table, &linear_terms(&groups.concat())))?;
-        let (tests, mut end) = (Tests::new(null, allowance), 0);
+        let (tests, mut end) = (Tests::new(null, allowance, self.table.whitening), 0);
         let test = |group: &&[usize]| {
             let (start, size) = (end, group.len());
             end += size;
@@ -178,7 +178,8 @@ impl Search<'_> {
         let columns = null.remainders(&null.fit.columns(self.table, &curves))?;
         // They were picked for fitting y, from among the group's products and cuts.
         let choices = (group.len() * (self.table.width() + 20)) as f64;
-        let curved = Tests::new(&null, found.allowance).joint(columns)? * choices;
+        let curved =
+            Tests::new(&null, found.allowance, self.table.whitening).joint(columns)? * choices;
         Ok((2.0 * linear.min(curved)).min(1.0))
     }
 }

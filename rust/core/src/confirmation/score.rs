@@ -7,9 +7,9 @@ use statrs::distribution::{ChiSquared, ContinuousCDF, StudentsT};
 
 use super::permutation;
 use super::span::{DEPENDENT, Span};
-use super::terms::weighted;
 use crate::Result;
-use crate::linalg::{Cholesky, Matrix, dot, gram, normalise};
+use crate::linalg::{Cholesky, Matrix, dot, gram, normalise, sum};
+use crate::whitening::Whitening;
 
 /// Between these p-values, a second opinion may change what is selected.
 const IN_DOUBT: std::ops::Range<f64> = 1e-7..0.2;
@@ -29,13 +29,14 @@ pub(super) struct Tests<'a> {
     null: &'a Span<'a>,
     dispersion: f64,
     allowance: Allowance,
+    whitening: &'a Whitening,
     leverage: OnceCell<Vec<f64>>,
 }
 
 impl<'a> Tests<'a> {
-    pub fn new(null: &'a Span<'a>, allowance: Allowance) -> Self {
+    pub fn new(null: &'a Span<'a>, allowance: Allowance, whitening: &'a Whitening) -> Self {
         let dispersion = null.dispersion().max(allowance.least_noise);
-        Self { null, dispersion, allowance, leverage: OnceCell::new() }
+        Self { null, dispersion, allowance, whitening, leverage: OnceCell::new() }
     }
 
     /// Each variance is taken two ways, from the rows' own residuals and from their mean square,
@@ -46,18 +47,26 @@ impl<'a> Tests<'a> {
         chi_squared(statistic / self.allowance.misfit, terms)
     }
 
+    /// The independent parts of a column's score: the rows', or their sums over each cluster.
+    fn scores(&self, column: &[f64]) -> Vec<f64> {
+        let each: Vec<f64> = column.iter().zip(&self.null.residual).map(|(a, e)| a * e).collect();
+        self.whitening.totals(&each)
+    }
+
     /// The p-value of one column.
     pub fn single(&self, column: &[f64]) -> f64 {
         let (residual, squares) = (&self.null.residual, dot(column, column));
         if squares == 0.0 {
             return 1.0;
         }
-        let sandwich = super::search::robust_gain(column, residual);
+        let scores = self.scores(column);
+        let sandwich = sum(&scores).powi(2) / dot(&scores, &scores).max(f64::MIN_POSITIVE);
         let pooled = dot(column, residual).powi(2) / squares;
         let first = self.pvalue(sandwich, pooled, 1);
         // That statistic can't exceed the number of rows that carry it, so it misses rare features
         // and small samples. Of the next two, one guards against uneven noise and one against skew.
         if IN_DOUBT.contains(&first)
+            && self.whitening.clusters.is_empty()
             && let least = chi_squared(pooled / self.allowance.least_noise, 1)
             && let uneven = least.max(self.hc3(column, squares))
             && uneven < first / 2.0
@@ -88,8 +97,11 @@ impl<'a> Tests<'a> {
     /// The p-value of several columns together.
     pub fn joint(&self, columns: Matrix<f64>) -> Result<f64> {
         let residual = &self.null.residual;
-        let (pooled, terms) = explained(columns.clone(), residual)?;
-        let sandwich = explained(weighted(columns, residual), &vec![1.0; residual.len()])?.0;
+        let each: Vec<_> = (0..columns.columns()).map(|k| self.scores(columns.column(k))).collect();
+        let parts = each[0].len();
+        let scores = Matrix::from_fn(parts, each.len(), |i, k| each[k][i]);
+        let sandwich = explained(scores, &vec![1.0; parts])?.0;
+        let (pooled, terms) = explained(columns, residual)?;
         Ok(self.pvalue(sandwich, pooled, terms))
     }
 }

@@ -189,7 +189,7 @@ impl Search<'_> {
         let Some(splines) = Splines::new(&point.index, knots).filter(|_| room) else {
             return Ok(None);
         };
-        let basis = weighted(splines.basis(&point.index), &linearized.roots);
+        let basis = self.table.whitened(weighted(splines.basis(&point.index), &linearized.roots));
         let mut gain = 0.0;
         for column in (0..basis.columns()).map(|k| basis.column(k)) {
             let mut direction = span.remainder(column);

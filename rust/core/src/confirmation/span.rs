@@ -29,14 +29,18 @@ impl Linearized {
     pub fn new(fit: &Fit, point: &Point, table: &Table<'_>) -> Result<Self> {
         let roots: Vec<f64> = point.local.curvature.iter().map(|w| w.sqrt()).collect();
         let scales: Vec<f64> = roots.iter().zip(&point.steepness).map(|(w, g)| w * g).collect();
-        let mut columns = weighted(fit.jacobian(table.evaluate(&fit.terms), point), &roots);
+        let mut columns =
+            table.whitened(weighted(fit.jacobian(table.evaluate(&fit.terms), point), &roots));
         let mut along: Vec<f64> = scales.iter().zip(&point.index).map(|(s, u)| s * u).collect();
+        let mut level = scales.clone();
+        table.whitening.apply(&mut along);
+        table.whitening.apply(&mut level);
         let residuals = point.local.residual.iter().zip(&roots);
         let response = residuals.zip(&along).map(|((r, root), fitted)| r / root + fitted).collect();
         // Splines can stretch the index as b does. They lose that direction, or they would take
         // over the work of any term that is left out.
-        let shift = -dot(&along, &scales) / dot(&scales, &scales).max(f64::MIN_POSITIVE);
-        axpy(shift, &scales, &mut along);
+        let shift = -dot(&along, &level) / dot(&level, &level).max(f64::MIN_POSITIVE);
+        axpy(shift, &level, &mut along);
         normalise(&mut along, 1);
         for k in 0..columns.columns() {
             let column = columns.column_mut(k);
@@ -55,7 +59,7 @@ impl Linearized {
 
     /// The terms as columns of this problem.
     pub fn columns(&self, table: &Table<'_>, terms: &[Term]) -> Matrix<f64> {
-        weighted(table.evaluate(terms), &self.scales)
+        table.whitened(weighted(table.evaluate(terms), &self.scales))
     }
 
     /// The span of the fit's columns, less the terms at these places in it.

@@ -6,6 +6,7 @@ use faer::MatRef;
 
 use crate::genetics::{Site, standardized};
 use crate::linalg::{Matrix, normalise, sum};
+use crate::whitening::Whitening;
 
 /// Standardized columns: the dense ones, then the packed.
 pub struct Table<'a> {
@@ -15,6 +16,8 @@ pub struct Table<'a> {
     pub sites: &'a [Site<'a>],
     /// For each dense column, where the zero of its own units lies.
     pub origins: &'a [f64],
+    /// The response has been through it, and the columns haven't. Only squared loss allows one.
+    pub whitening: &'a Whitening,
 }
 
 impl Table<'_> {
@@ -34,6 +37,11 @@ impl Table<'_> {
                 None => self.dense.col(j).iter().copied().collect(),
             },
         }
+    }
+
+    pub(super) fn whitened(&self, mut columns: Matrix<f64>) -> Matrix<f64> {
+        (0..columns.columns()).for_each(|k| self.whitening.apply(columns.column_mut(k)));
+        columns
     }
 
     /// Whether the column has a logarithm.

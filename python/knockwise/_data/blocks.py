@@ -1,6 +1,7 @@
 """Cutting thousands of columns into blocks of related ones."""
 
 import heapq
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,8 @@ class Block:
     #: Its own columns, unit after unit, and the size of each unit.
     columns: list[int]
     sizes: list[int]
+    #: The columns of all other blocks that it is most linked to.
+    linked: list[int]
 
 
 def cut_into_blocks(z: Floats, sizes: Positions, threads: int) -> list[Block]:
@@ -30,21 +33,25 @@ def cut_into_blocks(z: Floats, sizes: Positions, threads: int) -> list[Block]:
     links, blocks, earlier = _links(z, threads), list[Block](), set[int]()
     ends, order = np.cumsum(sizes).tolist(), iter(_linked_order(links, sizes))
     while len(earlier) < len(links):
-        block = Block([], [], [])
+        block = Block([], [], [], [])
         for unit in order:
             block.sizes.append(int(sizes[unit]))
             block.columns.extend(range(ends[unit] - block.sizes[-1], ends[unit]))
             if len(block.columns) >= SIZE:
                 break
-        # Each column's strongest link comes before any column's second.
-        outward = ([k for _, k in links[j] if k in earlier] for j in block.columns)
-        ranked = sorted(pair for others in outward for pair in enumerate(others))
-        block.parents.extend(
-            list(dict.fromkeys(k for _, k in ranked))[: _PARENTS * len(block.columns)]
-        )
+        own = {*block.columns}
+        block.parents.extend(_strongest(links, block, earlier.__contains__, _PARENTS))
+        block.linked.extend(_strongest(links, block, lambda k, own=own: k not in own, 1))
         earlier.update(block.columns)
         blocks.append(block)
     return blocks
+
+
+def _strongest(links: Links, block: Block, allowed: Callable[..., bool], each: int) -> list[int]:
+    """Returns the ends of the block's links. Each column's strongest comes before any's second."""
+    outward = ([k for _, k in links[j] if allowed(k)] for j in block.columns)
+    ranked = sorted(pair for others in outward for pair in enumerate(others))
+    return list(dict.fromkeys(k for _, k in ranked))[: each * len(block.columns)]
 
 
 def _links(z: Floats, threads: int) -> Links:

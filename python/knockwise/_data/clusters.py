@@ -1,0 +1,178 @@
+"""Rows that aren't independent: repeated visits, families, sites and series in time."""
+
+from collections.abc import Callable
+from copy import replace
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._base.frames import is_pandas, native
+from .._base.linalg import product
+from .._base.types import Floats, Mask, Positions
+from .features import Features, column_position, require_same_order
+from .moments import Moments
+from .sample import Related, Sample
+from .tails import is_heavy, ranks
+from .whitening import Whitening
+
+#: Fewer clusters are adjusted for one by one.
+MANY = 30
+#: The most columns in the fit whose residuals show the dependence.
+_FITTED = 1000
+
+
+@dataclass(frozen=True)
+class Clusters:
+    #: For each row of the table as it was passed.
+    codes: Positions
+    #: Where they came from, in words.
+    source: str
+
+    def of(self, rows: Mask) -> Positions:
+        return np.unique(self.codes[rows], return_inverse=True)[1]
+
+
+def _coded(labels: Any) -> Positions:
+    """Numbers the labels. A row without one is a cluster of its own."""
+    import pandas as pd
+
+    codes, levels = pd.factorize(np.asarray(labels, object))
+    codes[codes < 0] = len(levels) + np.arange(np.sum(codes < 0))
+    return np.asarray(codes, np.intp)
+
+
+def declared(option: Any, table: Any) -> tuple[list[Clusters], list[int]]:
+    """Returns the clusters that the option or the row labels give, and their column in X."""
+    name = getattr(getattr(table, "index", None), "name", None)
+    if option is False:
+        return [], []
+    if option is None or (isinstance(option, str) and option == name not in table.columns):
+        repeats = name is not None and not table.index.is_unique
+        return [Clusters(_coded(table.index), f"by {name!r}")] if repeats else [], []
+    if isinstance(option, str):
+        position = column_position(table, option, "clusters")
+        return [Clusters(_coded(table.iloc[:, position]), f"by {option!r}")], [position]
+    labels = native(option)
+    require_same_order(table, labels, "clusters")
+    if np.shape(labels) not in ((len(table),), (len(table), 1)):
+        raise ValueError(
+            f"clusters must name a column of X, or hold a label for each of its {len(table)} rows"
+        )
+    return [Clusters(_coded(np.ravel(labels)), "as given")], []
+
+
+def undeclared(features: Features, table: Any, rows: Mask) -> list[Clusters]:
+    """Returns the clusters of the identifiers that repeat."""
+    if not is_pandas(table):
+        return []
+    found = (
+        Clusters(_coded(table.iloc[:, features.positions[j]]), f"by {features.x.names[j]!r}")
+        for j in features.x.identifiers
+    )
+    return [own for own in found if own.of(rows).max() + 1 < rows.sum()]
+
+
+def coarsest(found: list[Clusters], rows: Mask) -> Clusters | None:
+    """Returns the one with the fewest clusters, among those that have many."""
+    many = [own for own in found if own.of(rows).max() + 1 >= MANY]
+    return min(many, key=lambda own: own.of(rows).max(), default=None)
+
+
+def first_rows(codes: Positions, y: Floats) -> Mask | None:
+    """Marks each cluster's first row, if y never differs within a cluster."""
+    firsts = np.unique(codes, return_index=True)[1]
+    if len(firsts) == len(codes) or not np.array_equal(y[firsts][codes], y):
+        return None
+    return np.isin(np.arange(len(codes)), firsts)
+
+
+def with_indicators(sample: Sample, codes: Positions, source: str) -> Sample:
+    """Makes a few clusters covariates."""
+    if (count := codes.max() + 1) == len(codes):
+        return sample
+    indicators = 1.0 * (codes[:, None] == np.arange(1, count))
+    features = sample.features.adjusted_for(indicators, "clusters")
+    return sample.noted(f"Adjusted for {count} clusters of rows, {source}.", features=features)
+
+
+def whitened_clusters(sample: Sample, codes: Positions, source: str, threads: int) -> Sample:
+    """Takes from each row a share of its cluster's mean, as a random intercept calls for."""
+    if codes.max() + 1 == len(codes):
+        return sample
+    related = _related(sample, lambda left: Whitening.of_clusters(codes, left), threads)
+    note = (
+        f"The rows fall in {codes.max() + 1} clusters, {source}. Within one, y's noise has a "
+        f"correlation of {related.whitening.correlation:.2f}, which was taken out."
+    )
+    return _whitened(sample, related, note)
+
+
+def whitened_series(sample: Sample, threads: int) -> Sample:
+    """Takes the rows before it from each row, if both X and y's noise run on from row to row."""
+    y, chance = sample.response.original, 3 / np.sqrt(len(sample.labels))
+    steps = np.diff(y if y.ndim == 1 else y[:, 0])
+    # A table that is sorted by y is no series.
+    few = np.count_nonzero(steps) < 2 * len(sample.response.classes)
+    if len(y) < 2 * MANY or few or (steps >= 0).all() or (steps <= 0).all():
+        return sample
+    if max(_persistence(own.values[:, None]) for own in sample.response.amounts()) < chance:
+        return sample
+    if (of_x := _persistence(sample.features.x.values)) < 0.05:
+        return sample
+    related = _related(sample, Whitening.of_series, threads)
+    # A null's variance is too small by about twice the product of the two.
+    if (noise := related.whitening.correlation) < chance or noise * of_x < 0.025:
+        return sample
+    note = (
+        f"Neighbouring rows are alike, as in a series in time: y's noise has a correlation of "
+        f"{noise:.2f} between them, which was taken out. clusters=False leaves it."
+    )
+    return _whitened(sample, related, note)
+
+
+def _persistence(values: Floats) -> float:
+    """The columns' mean correlation between one row and the next."""
+    z, _, scale = _core.standardize(values, True, 1)
+    return float(np.einsum("ij,ij->", z[1:], z[:-1]) / len(z) / max(int(np.sum(scale > 0)), 1))
+
+
+def _related(sample: Sample, estimate: Callable[[Floats], Whitening], threads: int) -> Related:
+    """Fits y and the dependence in turn, from a start that overstates the dependence."""
+    amounts = [
+        replace(own, values=(scores := ranks(own.values)), original=scores)
+        if sample.response.family in ("poisson", "cox") and is_heavy(own.values)
+        else own
+        for own in sample.response.amounts()
+    ]
+    x = _core.standardize(sample.features.stacked(), True, threads)[0]
+    left = y = np.column_stack([own.values for own in amounts])
+    for _ in range(2):
+        whitening = estimate(left)
+        z, targets = whitening(x), whitening(y)
+        left = y - np.column_stack([_fitted(x, z, target, threads) for target in targets.T])
+    return Related(estimate(left), sample.features, amounts)
+
+
+def _fitted(x: Floats, whitened: Floats, y: Floats, threads: int) -> Floats:
+    """Returns x times the Lasso's coefficients of y on the whitened columns."""
+    z, _, scale = _core.standardize(whitened, True, threads)
+    size = max(float(y.std()), 1e-300)
+    linear = product(z.T, y / size, threads) / len(y)
+    used = np.sort(np.argsort(-np.abs(linear), kind="stable")[: min(_FITTED, np.sum(scale > 0))])
+    if not used.size:
+        return np.zeros(len(y))
+    gram = _core.correlation(np.asfortranarray(z[:, used]), threads)
+    moments = Moments(gram, linear[used], np.ones(len(used)), len(y) - 1)
+    coef = _core.lasso_fit(moments, None, threads)[1] * size / np.maximum(scale[used], 1e-300)
+    return product(x[:, used], coef, threads)
+
+
+def _whitened(sample: Sample, related: Related, note: str) -> Sample:
+    if sample.response.family != "gaussian":
+        note += " For that, y was fitted as amounts."
+    # The constant no longer is one, so it becomes a covariate.
+    plain = sample.features.adjusted_for(np.ones((len(sample.labels), 1)), "constant")
+    features, related = plain.mapped(related.whitening), replace(related, features=plain)
+    return sample.noted(note, features=features, related=related, approximate=True)
