@@ -16,3 +16,9 @@ def outside_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are absent; KNOCKWISE_DATA names their folder")
     return folder
+
+
+@pytest.fixture
+def any_covariance(monkeypatch):
+    """Lets a wrong covariance through, to show that a test would catch invalid knockoffs."""
+    monkeypatch.setattr("knockwise._data.covariance.mismatch", lambda *_: None)

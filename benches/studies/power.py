@@ -53,8 +53,8 @@ def compare(
 ) -> list:
     amplitudes = rng.permutation(sizes * rng.choice([-1, 1], len(sizes)))
     select = sample(rng, n, rho, amplitudes, logistic)
-    runs = [select(statistic=name, fdr=None) for name in STATISTICS]
-    return [score(r.selected, amplitudes) for r in runs + [r.at(fdr=0.1) for r in runs]]
+    runs = [select(statistic=name) for name in STATISTICS]
+    return [score(r.selected, amplitudes) for r in [r.at(pfer=1, draws=31) for r in runs] + runs]
 
 
 def statistics(trials: int) -> None:

@@ -117,6 +117,8 @@ def copied(rng: Generator, how: str) -> Case:
 
 
 def series(rng: Generator, family: str, lags: list[float]) -> Case:
+    """The filter has the weight `lags[0]` on its last value, and the others on its inputs."""
+
     def smooth(values: np.ndarray) -> np.ndarray:
         own = lfilter(lags[1:] or [1], [1, -lags[0]], values, axis=0)
         return own / own.std(axis=0)
@@ -187,7 +189,8 @@ def cases(folder: Path | None) -> Iterator[tuple[str, Callable[[Generator], Case
         yield f"Copies, {how}", partial(copied, how=how)
     for family in "gaussian", "binomial":
         yield f"Series, AR(1) 0.8, {family}", partial(series, family=family, lags=[0.8])
-    yield "Series, moving averages", partial(series, family="gaussian", lags=[0, *[1] * 10])
+    yield "Series, ARMA(1, 2)", partial(series, family="gaussian", lags=[0.9, 1, 0.5, 0.3])
+    yield "Series, random walks", partial(series, family="gaussian", lags=[1])
     yield "Rare values", rare
     yield "A score, beside unordered classes", ordinal
     for rho in 0.5, 0.55, 0.65:

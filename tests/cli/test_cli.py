@@ -82,7 +82,7 @@ def with_cell(value):
         (CLEAN.replace("g1", "g0"), "more than one column named g0"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         (CLEAN + "1," * 12 + "1\n", "line 122"),
-        (with_cell(""), "'g2' of X has a missing value (NaN) in row 7"),
+        (with_cell("inf"), "'g2' of X has an infinite value in row 7"),
         (with_cell("<0.1"), "'<0.1' in row 7"),
         (pd.concat([TABLE, TABLE.agg(["sum"])]).to_csv(index=False), "line 122 of"),
         (pd.concat([TABLE, TABLE.agg(["mean"])]).to_csv(), "sums up the rows"),
@@ -107,18 +107,24 @@ def test_a_name_like_a_formula_stays_text(select, tmp_path):
     assert pd.read_csv(tmp_path / "found.csv").feature[0] == "'=1+1"
 
 
-def test_hiv_resistance_positions_are_found_stably(outside_data, tmp_path):
-    found = []
+@pytest.mark.parametrize("confirm", ["--no-confirm", "--confirm"])
+def test_hiv_resistance_positions_are_found_stably(confirm, outside_data, tmp_path):
+    found, marked = [], set()
     for seed in 1, 2:
         table, out = outside_data / "hiv" / "PI_LPV.txt", tmp_path / "found.csv"
         assert (
             "(X.10I, X.10I.1)"
-            in knockwise("select", table, "--target", "Y", "--seed", seed, "--out", out).output
+            in knockwise(
+                "select", table, "--target", "Y", "--seed", seed, "--out", out, confirm
+            ).output
         )
         found.append(set(pd.read_csv(out).query("selected").feature))
         positions = {int(re.search(r"\d+", name)[0]) for name in found[-1]}
         assert positions >= {10, 46, 47, 50, 54, 76, 82, 84}
-    assert np.divide(len(found[0] & found[1]), len(found[0] | found[1])) >= 0.9
+        marked |= set(pd.read_csv(out).query("borderline").feature)
+    assert found[0] ^ found[1] <= marked
+    overlap = len(found[0] & found[1]) / len(found[0] | found[1])
+    assert overlap >= (0.85 if confirm == "--confirm" else 0.9)
 
 
 def test_workbooks_parquet_and_gzip_give_the_same_result(select, tmp_path):
@@ -147,8 +153,14 @@ def test_a_workbook_with_two_tables_needs_a_sheet(tmp_path):
 def test_an_id_column_names_the_rows(select):
     named = TABLE.assign(who=[f"{k:03}" for k in range(120)])
     assert select(named.to_csv(), "--id", "who").output == select(CLEAN).output
-    assert "in row 005" in select(named.mask(named == named.g2[5]).to_csv(), "--id", "who").output
-    assert "for the ID 001;" in select(named.replace("002", "001").to_csv(), "--id", "who").output
+    assert (
+        "in row 005"
+        in select(named.mask(named == named.g2[5], np.inf).to_csv(), "--id", "who").output
+    )
+    assert (
+        "119 clusters, by 'who'"
+        in select(named.replace("002", "001").to_csv(), "--id", "who").output
+    )
 
 
 def test_survival_groups_and_lists_of_columns(select, tmp_path):

@@ -178,7 +178,7 @@ def test_a_value_that_is_not_finite_is_located(value, word):
     frame = FRAME.copy()
     frame.loc[17, "g4"] = value
     with pytest.raises(ValueError, match=f"'g4'.*{word}.*row 17"):
-        kw.select(frame, y)
+        (kw.select if word == "infinite" else kw.lasso_path)(frame, y)
 
 
 def test_rows_without_y_are_dropped_and_counted():

@@ -71,11 +71,11 @@ def test_missing_cells_keep_the_rate_and_column_means_do_not():
 
 
 def test_missing_genotypes_keep_the_rate_by_confirmation():
-    design = kw.designs.Genotypes(1000, 24)
+    design = kw.designs.Genotypes(3000, 24)
 
     def make(rng, confirm=None):
         X = design.sample(rng).astype(float)
-        y = 2 * X[:, SIGNALS].sum(axis=1) + rng.standard_normal(1000)
+        y = 2 * X[:, SIGNALS].sum(axis=1) + rng.standard_normal(3000)
         X[rng.random(X.shape) < 0.25] = np.nan
         return {"X": X, "y": y, "knockoffs": design.knockoffs(), "confirm": confirm}
 
@@ -99,7 +99,7 @@ def test_gaps_of_every_kind_are_filled_and_counted():
     assert not kw.simulate(numbers, trials=2, threads=1).table.failed.any()
     selector = kw.KnockoffSelector(fwer=0.1, random_state=0)
     assert selector.fit(numbers.to_numpy(), y).transform(numbers.to_numpy()).shape == (400, 3)
-    with pytest.raises(ValueError, match="missing value .* estimated covariance"):
+    with pytest.raises(ValueError, match=r"missing value .* estimated covariance"):
         kw.select(numbers, y, knockoffs=kw.GaussianKnockoffs(np.eye(21)))
 
 
@@ -201,6 +201,12 @@ def test_a_series_keeps_the_rate_and_ignoring_it_does_not():
         return {"X": X, "y": 0.5 * X[:, SIGNALS].sum(axis=1) + noise}
 
     assert_mended(make, lambda rng: make(rng) | {"clusters": False})
+
+
+def test_moving_averages_are_refused():
+    X, y = (lfilter(np.ones(10), 1, own, axis=0) for own in plain(RNG(0), 600))
+    with pytest.raises(ValueError, match="moving average; pass the unsmoothed"):
+        kw.select(X, y)
 
 
 @pytest.mark.parametrize("by", ["y", "class", "feature"])
@@ -316,7 +322,7 @@ def test_competing_events_count_as_censored():
 def test_a_given_covariance_is_tested():
     (X, y), covariance = plain(RNG(0), rho=0.6), AR1(400, 20, 0.6).knockoffs().covariance
     flips, order = np.where(np.arange(20) == 4, -1, 1), RNG(0).permutation(20)
-    with pytest.raises(ValueError, match="contradict the covariance.*'x4'"):
+    with pytest.raises(ValueError, match=r"contradict the covariance.*'x4'"):
         kw.select(X * flips, y, knockoffs=kw.GaussianKnockoffs(covariance))
     with pytest.raises(ValueError, match="contradict the covariance"):
         kw.debiased_lasso(X[:, order], y, covariance=covariance)

@@ -8,11 +8,12 @@ import pytest
 import knockwise as kw
 from knockwise import _core
 from knockwise._base.cluster import Draws
+from knockwise._data import blocks as _blocks
 from knockwise._data import design as _design
 from knockwise._data import row_scales as _row_scales
 from knockwise._data.features import read_features
 from knockwise.designs import AR1, Blocks, Factors
-from knockwise.knockoffs import _blocks, _piecewise
+from knockwise.knockoffs import _piecewise
 from knockwise.knockoffs._gaussian_law import knockoff_rows
 
 

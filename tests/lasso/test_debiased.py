@@ -58,6 +58,7 @@ def test_intervals_cover_and_classical_ones_do_not(given):
 
 
 @pytest.mark.parametrize("penalty", [0.2, None])
+@pytest.mark.usefixtures("any_covariance")
 def test_a_nulls_p_values_are_uniform_at_30_rows(penalty):
     covariance, rng = autoregressive(41, 0.9), np.random.default_rng(0)
     pvalues = {True: [], False: []}

@@ -25,10 +25,11 @@ def test_frequencies_agree_with_the_exact_path_on_other_halves():
     assert result.frequency.sum() == pytest.approx(9)
 
 
-def test_a_half_and_its_complement_share_no_row():
+def test_a_half_and_its_complement_share_no_row(monkeypatch):
     """Only the first row tells of feature 0, so exactly one half of each pair picks it."""
     X = np.random.default_rng(0).standard_normal((40, 6))
     X[:, 0] = np.arange(40) == 0
+    monkeypatch.setattr("knockwise._data.columns._LEAST_IN_LEVEL", 1)
     run = partial(kw.stability_selection, X, 1000 * X[:, 0] + X[:, 1], subsamples=50)
     assert {run(complementary=True, rng=seed).frequency[0] for seed in range(8)} == {0.5}
     assert len({run(rng=seed).frequency[0] for seed in range(8)}) > 2

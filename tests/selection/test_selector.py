@@ -77,10 +77,10 @@ def test_every_form_of_x_gives_one_result_at_every_entry(entry):
 
 
 @pytest.mark.parametrize("entry", ENTRIES)
-def test_every_entry_names_a_missing_value(entry):
-    X = pl.DataFrame(FRAME).with_columns(x3=pl.when(pl.int_range(200) != 7).then("x3"))
-    with pytest.raises(ValueError, match=r"'x3' of X has a missing value \(NaN\) in row 7"):
-        ENTRIES[entry](X, DATA.y)
+def test_every_entry_names_an_infinite_value(entry):
+    cells = pl.when(pl.int_range(200) != 7).then("x3").otherwise(np.inf)
+    with pytest.raises(ValueError, match="'x3' of X has an infinite value in row 7"):
+        ENTRIES[entry](pl.DataFrame(FRAME).with_columns(x3=cells), DATA.y)
 
 
 def test_a_polars_frame_keeps_its_names_and_text():

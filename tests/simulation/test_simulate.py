@@ -93,6 +93,7 @@ def test_a_trial_depends_on_the_seed_and_its_index_alone():
     assert run(amplitude=3, trials=5, rng=4).table.power[0] != grid.power[0]
 
 
+@pytest.mark.usefixtures("any_covariance")
 def test_a_broken_method_is_flagged_and_a_sound_one_is_not():
     wrong = kw.GaussianKnockoffs(np.eye(30))
     methods = {"sound": {"knockoffs": "true"}, "broken": {"knockoffs": wrong}}

@@ -157,6 +157,7 @@ def test_the_fdr_holds(family, statistic):
     ],
     ids=str,
 )
+@pytest.mark.usefixtures("any_covariance")
 def test_the_fdr_fails_with_knockoffs_that_ignore_the_correlations(family, statistic):
     wrong = kw.GaussianKnockoffs(np.eye(40))
     assert one_draw_at_fdr_of_a_fifth(

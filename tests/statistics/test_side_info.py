@@ -27,7 +27,7 @@ def problem(seed=0, binary=False):
         (False, {"fdr": 0.2, "draws": 1}, 0.2),
         (True, {"fdr": 0.2, "draws": 5}, 0.2),
         (False, {"pfer": 2, "draws": 5}, 2),
-        (False, {"pfer": 2, "draws": 5, "statistic": "lasso"}, 2),
+        (False, {"pfer": 2, "draws": 5, "statistic": "lasso", "confirm": False}, 2),
     ],
 )
 def test_it_adds_power_and_keeps_the_error_rate(binary, options, level):

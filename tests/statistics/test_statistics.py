@@ -88,6 +88,7 @@ def test_a_bad_statistic_is_named(returned):
     "options",
     [{"statistic": "lasso"}, {"statistic": "spike_slab"}, {"side_info": np.arange(8) % 2}],
 )
+@pytest.mark.usefixtures("any_covariance")
 def test_a_null_beside_strong_signals_has_a_fair_sign(binary, options):
     def null_signs(covariance):
         signs = []

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._base.calls import spread
 from .._base.frames import is_pandas, native
 from .._base.linalg import product
 from .._base.types import Floats, Mask, Positions
@@ -101,7 +102,7 @@ def whitened_clusters(sample: Sample, codes: Positions, source: str, threads: in
     """Takes from each row a share of its cluster's mean, as a random intercept calls for."""
     if codes.max() + 1 == len(codes):
         return sample
-    related = _related(sample, lambda left: Whitening.of_clusters(codes, left), threads)
+    related = _related(sample, lambda left: Whitening.of_clusters(codes, left), threads)[0]
     note = (
         f"The rows fall in {codes.max() + 1} clusters, {source}. Within one, y's noise has a "
         f"correlation of {related.whitening.correlation:.2f}, which was taken out."
@@ -121,15 +122,30 @@ def whitened_series(sample: Sample, threads: int) -> Sample:
         return sample
     if (of_x := _persistence(sample.features.x.values)) < 0.05:
         return sample
-    related = _related(sample, Whitening.of_series, threads)
+    related, left = _related(sample, Whitening.of_series, threads)
     # A null's variance is too small by about twice the product of the two.
     if (noise := related.whitening.correlation) < chance or noise * of_x < 0.025:
         return sample
+    x = sample.features.x.values
+    x = related.whitening(x[:, spread(x.shape[1], _FITTED)])
+    # A null's variance is still too small by this factor. The filter flatters its own residuals.
+    excess = np.mean(_spectrum(x) * _spectrum(related.whitening(left)))
+    if excess * (1 + 2 * len(related.whitening.filters) / len(x)) > 1.15 + 5 / np.sqrt(x.size):
+        raise ValueError(
+            "neighbouring rows are alike in X and in y, in a way that can't be taken out, as after "
+            "a moving average; pass the unsmoothed series, or keep rows that lie further apart"
+        )
     note = (
         f"Neighbouring rows are alike, as in a series in time: y's noise has a correlation of "
         f"{noise:.2f} between them, which was taken out. clusters=False leaves it."
     )
     return _whitened(sample, related, note)
+
+
+def _spectrum(values: Floats) -> Floats:
+    """The columns' mean power at each frequency, which averages 1."""
+    power = np.mean(np.abs(np.fft.rfft(_core.standardize(values, True, 1)[0], axis=0)) ** 2, axis=1)
+    return np.asarray(power / power.mean())
 
 
 def _persistence(values: Floats) -> float:
@@ -138,8 +154,10 @@ def _persistence(values: Floats) -> float:
     return float(np.einsum("ij,ij->", z[1:], z[:-1]) / len(z) / max(int(np.sum(scale > 0)), 1))
 
 
-def _related(sample: Sample, estimate: Callable[[Floats], Whitening], threads: int) -> Related:
-    """Fits y and the dependence in turn, from a start that overstates the dependence."""
+def _related(
+    sample: Sample, estimate: Callable[[Floats], Whitening], threads: int
+) -> tuple[Related, Floats]:
+    """Fits y and the dependence in turn, from a start that overstates it. Adds the residuals."""
     amounts = [
         replace(own, values=(scores := ranks(own.values)), original=scores)
         if sample.response.family in ("poisson", "cox") and is_heavy(own.values)
@@ -152,7 +170,7 @@ def _related(sample: Sample, estimate: Callable[[Floats], Whitening], threads: i
         whitening = estimate(left)
         z, targets = whitening(x), whitening(y)
         left = y - np.column_stack([_fitted(x, z, target, threads) for target in targets.T])
-    return Related(estimate(left), sample.features, amounts)
+    return Related(estimate(left), sample.features, amounts), left
 
 
 def _fitted(x: Floats, whitened: Floats, y: Floats, threads: int) -> Floats:

@@ -127,6 +127,10 @@ def _is_whole(parts: Floats) -> bool:
         or len(np.unique(parts[:200])) <= 12
     ):
         return False
+    # Nor are pairs of opposite columns.
+    z = standardized_with_gaps(parts)[0]
+    if product(z.T, z[:, np.argmax(spreads)], 1).min() < -0.99 * len(z):
+        return False
     return bool(parts.min() >= 0 or totals.mean() ** 2 < _ROUNDING * spreads.sum())
 
 

@@ -25,7 +25,13 @@ def mismatch(
     rows, width = columns.shape
     if width < 2 or rows < 10:
         return None
+    try:
+        lower = _core.cholesky(contiguous(given), threads)
+    except _core.NotPositiveDefinite:
+        return None  # Its own error follows.
     sd = np.sqrt(np.diag(given))
+    if (np.diag(lower) < 1e-6 * sd).any():
+        return None
     stated = given / sd / sd[:, None]
     # Fisher's transformation of a correlation has the variance 1 / (n - 3).
     limit = np.sqrt(4 * np.log(width)) + 3
@@ -43,19 +49,15 @@ def mismatch(
             f"the data contradict the covariance, most in the correlations of {listing(gross, 3)}. "
             "Check its order of columns, its signs and its population, or let it be estimated"
         )
-    if not first.size and not _far_from_white(stated, columns, threads):
+    if not first.size and not _far_from_white(lower, columns, threads):
         return None
     return "The data differ from the given covariance by more than chance, so it is approximate."
 
 
-def _far_from_white(stated: Floats, columns: Floats, threads: int) -> bool:
+def _far_from_white(lower: Floats, columns: Floats, threads: int) -> bool:
     """Tests that the whitened rows have the covariance I, by Chen, Zhang and Zhong's statistic."""
     from scipy.linalg import solve_triangular
 
-    try:
-        lower = _core.cholesky(contiguous(stated), threads)
-    except _core.NotPositiveDefinite:
-        return False  # The construction says what is wrong.
     (rows, width), most = columns.shape, max(_ROWS, 20_000_000 // columns.shape[1] ** 2)
     white = solve_triangular(lower, columns[spread(rows, most)].T, lower=True, check_finite=False)
     count, lengths = white.shape[1], np.einsum("ij,ij->j", white, white)

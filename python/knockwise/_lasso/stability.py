@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator
+from copy import replace
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
 
@@ -93,6 +94,11 @@ def stability_selection(
             f"stability selection can bound is {float(1 / room):.3g}"
         )
     picks, counts = min(picks, len(design.tested)), np.zeros(design.count, int)
+    used = np.r_[: design.adjusted, -sum(design.sizes) : 0]
+    if len(used) < design.columns.shape[1]:
+        design = replace(
+            design, columns=np.asfortranarray(design.columns[:, used]), correlation=None
+        )
     with progress_bar(subsamples, progress, "subsample") as report:
         draws = Draws(stream_key(seed), 0, subsamples, threads, report)
         counts[design.tested] = _core.stability_counts(

@@ -1,5 +1,7 @@
 """Which groups another seed could move across the line."""
 
+from copy import replace
+
 import numpy as np
 
 from .._base.types import Floats, Mask
@@ -9,6 +11,8 @@ from .rules import Rule
 _RUNS = 100
 #: A group is borderline if at least this share of the imagined runs decide otherwise.
 _SHARE = 0.1
+#: Another shortlist moves the logarithm of a confirmation p-value by about this much.
+_JITTER = 0.6
 
 
 def borderline(
@@ -25,5 +29,7 @@ def borderline(
     rng = np.random.default_rng(0)
     for chances in rng.dirichlet(np.ones(draws), _RUNS):
         other = own[rng.choice(draws, draws, p=chances)]
-        moved[near] += rule.decide(other, confirmed) != selected[near]
+        jitter = np.exp(_JITTER * rng.standard_normal(len(near)))
+        fit = confirmed and replace(confirmed, pvalues=confirmed.pvalues * jitter)
+        moved[near] += rule.decide(other, fit) != selected[near]
     return moved >= _SHARE * _RUNS
