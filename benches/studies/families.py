@@ -15,6 +15,7 @@ import knockwise as kw
 DESIGN = kw.designs.AR1(400, 60, 0.5)
 RULES = {"pfer": {"pfer": 1}, "fdr": {"fdr": 0.1}, "one draw": {"fdr": 0.1, "draws": 1}}
 AMPLITUDES = {"gaussian": 5, "binomial": 14, "poisson": 4, "multinomial": 24, "cox": 7}
+AMPLITUDES["ordinal"] = 9
 
 
 def row(label: str, design: object, **options: object) -> None:
@@ -35,7 +36,7 @@ def families() -> None:
     for family, statistic in cases:
         name = statistic if isinstance(statistic, str) else type(statistic).__name__
         options = {"family": family, "amplitude": AMPLITUDES[family], "statistic": statistic}
-        row(f"{family}, {name}", DESIGN, signals=20, trials=200, draws=5, **options)
+        row(f"{family}, {name}", DESIGN, signals=20, trials=100, draws=9, **options)
 
 
 def wide() -> None:
@@ -49,7 +50,7 @@ def wide() -> None:
         def shuffled(rng: np.random.Generator, design: kw.designs.Design = design) -> np.ndarray:
             return rng.permutation(design.sample(rng), axis=1)
 
-        row(f"{design}, shuffled", shuffled, signals=20, amplitude=10, trials=100, draws=5)
+        row(f"{design}, shuffled", shuffled, signals=20, amplitude=10, trials=50, draws=9)
 
 
 if __name__ == "__main__":

@@ -75,7 +75,9 @@ def search(trials: int) -> None:
         own = {"amplitude": 8, "signs": "positive", "confirm": False, "methods": methods} | options
         many = trials * (6 if design.p <= 40 else 2 if design.p <= 100 else 1)
         rows = study(design, many, **own).itertuples()
-        line([name, *(f"{row.fdr:.3f} ({row.fdr_se:.3f}){'!' * row.exceeded}" for row in rows)])
+        line(
+            [name, *(f"{row.fdr:.3f} ({row.fdr_se:.3f}){'!' * int(row.exceeded)}" for row in rows)]
+        )
 
 
 def carriers(rng: np.random.Generator) -> np.ndarray:

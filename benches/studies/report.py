@@ -24,7 +24,7 @@ def scores(table: Any, metrics: list[str], by: str = "amplitude") -> None:
     header(by.capitalize(), *table.method.unique())
     for value, rows in table.groupby(by, sort=False):
         cells = [
-            " / ".join(f"{row[m]:.3f}" for m in metrics) + "!" * row.exceeded
+            " / ".join(f"{row[m]:.3f}" for m in metrics) + "!" * int(row.exceeded)
             for _, row in rows.iterrows()
         ]
         line([f"{value:g}" if isinstance(value, float) else value, *cells])

@@ -210,7 +210,7 @@ def test_the_command_writes_its_files_and_its_model_serves_again(study):
         ("bed", lambda data: data[:-7], "truncated"),
         ("bed", lambda data: b"PK" + data, "isn't a PLINK 1"),
         ("bim", lambda data: data.split(b"\n", 1)[1], "another .bim"),
-        ("bim", lambda data: data.replace(b"\t1000\t", b"\tfirst\t"), "six columns"),
+        ("bim", lambda data: data.replace(b"\t1000\t", b"\tfirst\t"), "position .first. in line 1"),
         ("fam", lambda data: data.split(b"\n", 1)[1], "more individuals"),
         ("fam", lambda data: data.replace(b"0007", b"0008"), "0008 twice"),
         ("fam", lambda data: b"", "absent or empty"),

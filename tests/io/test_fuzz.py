@@ -6,6 +6,7 @@ from contextlib import suppress
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from readers import readers
 
 import knockwise as kw
 from knockwise._io.stream import stream_columns
@@ -63,31 +64,14 @@ def test_a_gap_between_spaces_is_refused_in_a_streamed_table(tmp_path):
 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
-    """Each file that we parse ourselves, with what reads it."""
-    folder = tmp_path_factory.mktemp("saved")
-    kw.simulate(
-        kw.designs.AR1(30, 4), amplitude=3, trials=2, rng=0, threads=1, record=folder / "run"
-    )
-    texts = {
-        "rhat.txt": "> start 0\n-1\n0.1\n",
-        "alphahat.txt": "> start 0\n0.5 0.5\n0.3 0.7\n",
-        "thetahat.txt": "> start 0\n0.1 0.9\n0.8 0.2\n",
-        "origchars": "2\n2\t01\n2\t10\n",
-    }
-    for name, text in texts.items():
-        (folder / f"fit_{name}").write_text(text)
-    readers = {
-        folder / f"fit_{name}": lambda: kw.HaplotypeModel.from_fastphase(folder / "fit")
-        for name in texts
-    }
-    readers[folder / "run"] = lambda: str(kw.Simulation.load(folder / "run"))
-    assert all(read() for read in readers.values())
-    return list(readers.items())
+    found = list(readers(tmp_path_factory.mktemp("saved")).values())
+    assert all(read() is not None for _, read in found)
+    return found
 
 
-@settings(max_examples=400)
+@settings(max_examples=1000)
 @given(
-    st.sampled_from([0, 1, 2, 3, 4, 4, 4, 4]),
+    st.integers(0, 12),
     st.integers(0, 999),
     st.integers(0, 6),
     st.sampled_from(["", "-", "9", "e99", "x", "null", "[]", *PIECES]),
@@ -99,6 +83,15 @@ def test_a_damaged_file_is_read_or_refused(saved, which, place, lost, piece):
     path.write_bytes(whole[:start] + piece.encode() + whole[start + lost :])
     try:
         with suppress(ValueError):
-            assert read()
+            assert read() is not None
     finally:
         path.write_bytes(whole)
+
+
+def test_any_flipped_byte_of_a_model_is_harmless_or_refused(tmp_path):
+    path, read = readers(tmp_path)["model"]
+    whole, expected = path.read_bytes(), read().theta
+    for place in range(len(whole)):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
+        with suppress(ValueError):
+            assert (read().theta == expected).all()

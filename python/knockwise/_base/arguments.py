@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 
+from .text import shortened
 from .types import Floats
 
 _FINEST = 10**12
@@ -71,9 +73,26 @@ def finite_array(name: str, value: object, dimensions: int) -> Floats:
 
 def listing(items: Iterable[object], most: int = 8) -> str:
     """The first few items, and how many more there are."""
-    texts = [str(item) for item in items]
+    texts = [shortened(item) for item in items]
     more = f" and {len(texts) - most} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + more
+
+
+def split_names(given: Any, names: Iterable[Any]) -> Any:
+    """Returns a name, or a list of them, as a list in which commas part names. All else is kept."""
+    given = [given] if isinstance(given, str) else given
+    if not isinstance(given, list | tuple) or not all(isinstance(own, str) for own in given):
+        return given
+    if not any("," in own for own in given):
+        return given
+    known = {str(name).casefold() for name in names}
+
+    def parts(text: str) -> list[str]:
+        each = [part.strip() for part in text.split(",")]
+        whole = text.casefold() in known or known.isdisjoint(map(str.casefold, each))
+        return [text] if whole else each
+
+    return [part for text in given for part in parts(text)]
 
 
 def optional_flag(name: str, value: object) -> bool | None:

@@ -1,10 +1,14 @@
 """Spreading a run's draws over processes or a Dask cluster, through joblib."""
 
+import os
 import pickle
 import sys
-from collections.abc import Callable, Sequence
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import replace
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -41,17 +45,53 @@ def over_workers(
     local = 4 * draws.threads if processes and min(draws.threads, draws.stop) > 1 else 0
     if not (slots := _cluster_slots() or local):
         return list(job(draws))
-    from joblib import Parallel, delayed
-
     require_portable(job)
     # The data stay inside the job. As arguments they would be scattered, and die with a worker.
     parts = replace(draws, threads=1, report=unreported).batches(-(-draws.stop // slots))
-    results = Parallel(draws.threads, return_as="generator", batch_size=1)(map(delayed(job), parts))
+    results = in_parallel(((job, part) for part in parts), draws.threads, "generator", 1)
     found = []
     for arrays, part in zip(results, parts, strict=True):
         found.append(arrays)
         draws.report(part.stop)
     return list(map(np.concatenate, zip(*found, strict=True)))
+
+
+def in_parallel(
+    tasks: Iterable[tuple[Callable[[Any], Any], Any]], workers: int, order: str, batch: Any = "auto"
+) -> Iterator[Any]:
+    """Yields each function's result for its argument, from joblib's workers."""
+    from concurrent.futures import BrokenExecutor
+
+    from joblib import Parallel, delayed
+
+    calls = (delayed(_in_worker)(*task, os.getpid()) for task in tasks)
+    try:
+        yield from Parallel(workers, return_as=order, batch_size=batch)(calls)
+    except BrokenExecutor as error:
+        if "unexpectedly terminated" not in str(error):
+            raise
+        raise ChildProcessError(
+            "a worker process died, from lack of memory, a crash or a kill; fewer threads need "
+            "less memory, and a simulation's record keeps its finished trials"
+        ) from None
+
+
+def _in_worker(function: Callable[[Any], Any], argument: Any, owner: int) -> Any:
+    if os.getppid() == owner:
+        _end_with(owner)
+    return function(argument)
+
+
+@cache
+def _end_with(parent: int) -> None:
+    """Ends this process when its parent has gone, however that happens."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def require_portable(job: object) -> None:

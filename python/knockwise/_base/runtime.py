@@ -15,9 +15,17 @@ def thread_count(threads: int | None) -> int:
     """Returns the threads to use: by default all usable cores, or as the environment says."""
     if threads is not None:
         return whole_number("threads", threads, most=MAX_THREADS)
-    cores = os.process_cpu_count() or 1
     limits = (os.environ.get(name, "") for name in ("RAYON_NUM_THREADS", "OMP_NUM_THREADS"))
-    return min([cores] + [int(limit) for limit in limits if limit.isdecimal() and int(limit) > 0])
+    return min(
+        [_cores()] + [int(limit) for limit in limits if limit.isdecimal() and int(limit) > 0]
+    )
+
+
+def _cores() -> int:
+    """The cores that this process may use, within a container's quota."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 def seed_of(rng: Rng) -> int:

@@ -16,6 +16,8 @@ class Settings:
         options = self.get_params() | {k: v for k, v in changes.items() if "__" not in k}
         for key in (key for key in changes if "__" in key):
             owner, name = key.split("__", 1)
+            if not hasattr(options.get(owner), "set_params"):
+                raise ValueError(f"{key} can't be set, as {owner} has no options of its own")
             options[owner].set_params(**{name: changes[key]})
         vars(self).update(vars(type(self)(**options)))
         return self

@@ -1,5 +1,7 @@
 """The command line."""
 
+import sys
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -15,6 +17,8 @@ class _Commands(click.Group):
     """The group of commands, which turns bad input into a one-line error."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, TextIOWrapper):  # A terminal may lack the letters of a name.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except click.UsageError as error:

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from .._data.response import FAMILIES
 from .._gwas.gwas import gwas
 from . import options, outputs
 from .options import FILE, NEW_FILE
@@ -35,6 +36,8 @@ from .outputs import Outputs, facts_of
     metavar="ROLE=HEADER",
     help="Names an unusual column of summary statistics: snp, chromosome, position, p or log10p.",
 )
+@click.option("--family", type=click.Choice(FAMILIES), default="auto", help="The kind of trait.")
+@click.option("--autosomes", type=int, help="The species' number. By default the genotypes tell.")
 @click.option("--maf", default=0.01, show_default=True, help="The least minor allele frequency.")
 @click.option("--max-missing", default=0.05, show_default=True, help="Of a SNP's calls.")
 @click.option("--pcs", default=10, show_default=True, help="The most principal components.")
@@ -69,8 +72,12 @@ def gwas_command(
         raise ValueError(f"--column must be like p=PVAL, not {unsplit[0]!r}")
     columns = dict(pair.split("=", 1) for pair in column)
     result = gwas(bfile, covariates=covariate, columns=columns, rng=seed, **settings)
-    if save_model is not None:
-        result.model.save(save_model)
     facts = facts_of(result, "trait", "guarantee", "seed", "notes")
-    written.write(result, result.to_frame, result.plot, facts)
-    click.echo(result.summary(None))
+    written.write(
+        result,
+        result.to_frame,
+        result.plot,
+        facts,
+        result.summary(None),
+        {save_model: result.model.save},
+    )

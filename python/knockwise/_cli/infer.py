@@ -54,5 +54,4 @@ def infer(
         result.notes.append(f"Selected at {rate}, by leave-one-out tests: {names}.")
         text += "\n\n" + wrap(result.notes[-1])
     facts = facts_of(result, "method", "assumption", "penalty", "notes") | {"level": level}
-    written.write(result, lambda: frame, lambda: result.plot(level), facts)
-    click.echo(text)
+    written.write(result, lambda: frame, lambda: result.plot(level), facts, text)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from .._base.arguments import listing
+from .._base.arguments import listing, split_names
 from .._io.tables import column_named, read_rows_named, read_table
 from .._rules.rules import AGGREGATES
 from .._statistics.choice import STATISTICS
@@ -148,6 +148,4 @@ def read_data(table: Path, given: dict[str, Any]) -> dict[str, Any]:
 
 def _columns(given: Sequence[str], names: list[str]) -> list[str]:
     """Returns the columns that are named, singly or with commas between them."""
-    known = {name.casefold() for name in names}
-    parts = (x.split(",") if x.casefold() not in known else [x] for x in given)
-    return list(dict.fromkeys(column_named(name, names) for part in parts for name in part))
+    return list(dict.fromkeys(column_named(name, names) for name in split_names(given, names)))

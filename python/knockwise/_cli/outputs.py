@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .._io.results import check_table, write_table
+from .._io.writing import require_writable
 from .._report.figures import check_figure, new_figure, write_figure
 from .._report.guarantee import Guarantee
 from .._report.page import Result
@@ -51,6 +52,7 @@ class Outputs:
                 raise ValueError(f"{path} isn't a regular file")
             if path.suffix in (".bed", ".bim", ".fam"):
                 raise ValueError(f"{path} is the name of a PLINK file; write to another")
+            require_writable(path)
         if self.out:
             check_table(self.out)
         if self.plot:
@@ -66,15 +68,28 @@ class Outputs:
         table: Callable[[], pd.DataFrame],
         figure: Callable[[], Figure],
         facts: Mapping[str, Any],
+        summary: str,
+        others: Mapping[Path | None, Callable[[Path], object]] | None = None,
     ) -> None:
-        command = _command()
-        if self.out:
-            plain = {key: _plain(value) for key, value in facts.items()}
-            write_table(table(), self.out, {"command": command, **plain})
-        if self.plot:
-            write_figure(figure(), self.plot)
-        if self.report:
-            result.report(self.report, repeat=command)
+        """Writes each file that it can, and prints the summary whatever happens."""
+        command, faults = _command(), []
+        plain = {"command": command} | {key: _plain(value) for key, value in facts.items()}
+        writers: dict[Path | None, Callable[[Path], object]] = {
+            self.out: lambda path: write_table(table(), path, plain),
+            self.plot: lambda path: write_figure(figure(), path),
+            self.report: lambda path: result.report(path, repeat=command),
+        }
+        try:
+            for path, writer in (writers | dict(others or {})).items():
+                try:
+                    if path is not None:
+                        writer(path)
+                except OSError as error:
+                    faults.append(str(error))
+        finally:
+            click.echo(summary)
+        if faults:
+            raise OSError("; ".join(faults))
 
 
 def facts_of(result: Any, *names: str) -> dict[str, Any]:

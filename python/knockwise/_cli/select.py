@@ -43,5 +43,4 @@ def select_command(table: Path, seed: int, **given: Any) -> None:
     facts = facts_of(result, "names", "guarantee", "reason", "family", "draws", "seed", "notes")
     facts |= facts_of(result, "borderline", "unconfirmed", "leads")
     facts["false_at_most"] = result.false_at_most()
-    written.write(result, result.to_frame, result.plot, facts)
-    click.echo(result.summary(None))
+    written.write(result, result.to_frame, result.plot, facts, result.summary(None))

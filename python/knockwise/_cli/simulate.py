@@ -93,8 +93,8 @@ def simulate_command(**given: Any) -> None:
     result = simulate(**_study(given), record=record)
     if not result.table.trials.any():
         raise ValueError(result.notes[0])
-    written.write(result, result.to_frame, result.plot, facts_of(result, "seed", "notes"))
-    click.echo(result)
+    facts = facts_of(result, "seed", "notes")
+    written.write(result, result.to_frame, result.plot, facts, str(result))
 
 
 def _study(given: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """From a user's array or data frame to numeric columns."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -30,6 +31,8 @@ _CLUSTER_NAME = re.compile(
 _ID_NAME = re.compile(
     rf"{_CLUSTER_NAME.pattern}|(?i:index|row|no\.|Unnamed: 0|\.\.\.1|sample[ _.]?(no|number)?)"
 )
+_GENOTYPE = re.compile(r"(?:([a-z])/?\1)+", re.I)
+_MEASURE_NAME = re.compile(r"year|month|week|day|hour|minute|time|dose|\bage\b", re.I)
 _DATE_LIKE = re.compile(r"\d+[-/:.]\d+[-/:.]\d+.*")
 
 
@@ -165,7 +168,8 @@ def _numbers_the_rows(frame: pd.DataFrame, j: int, name: Hashable, kind: str) ->
         return False
     values = frame.iloc[:, j].to_numpy(float, na_value=np.nan)
     if not named:
-        return bool((np.diff(values) == 1).all())
+        measured = _MEASURE_NAME.search(str(name)) or 1700 < values[0] < 2200
+        return not measured and bool((np.diff(values) == 1).all())
     seen = values[~np.isnan(values)]
     least = 3 if _CLUSTER_NAME.fullmatch(str(name)) else len(values)
     return bool((seen == np.round(seen)).all()) and len(np.unique(seen)) >= least
@@ -208,9 +212,26 @@ def decode(series: pd.Series[Any], what: str) -> tuple[Floats, list[Any] | None]
             return numbers.to_numpy(dtype=float, na_value=np.nan), None
         _refuse_mistyped_numbers(text.dropna(), unread, what)
         series = text.astype("category")
-    coded = series.cat.remove_unused_categories().cat
+    series = series.cat.remove_unused_categories()
+    if not series.cat.ordered:
+        series = _one_spelling(series)
+    coded = series.cat
     levels = Ordered(coded.categories) if coded.ordered else list(coded.categories)
     return np.where(coded.codes < 0, np.nan, coded.codes), levels
+
+
+def _one_spelling(series: pd.Series[Any]) -> pd.Series[Any]:
+    """Gives levels that differ only in letter case, spaces or Unicode form their commonest form."""
+    levels = series.value_counts().index
+    keys = [" ".join(unicodedata.normalize("NFKC", str(level)).split()) for level in levels]
+    # Case is all that tells alleles and genotypes apart, such as AA, Aa and aa.
+    if len(set(map(str.casefold, keys))) > 1:
+        keys = [key if _GENOTYPE.fullmatch(key) else key.casefold() for key in keys]
+    if len(set(keys)) == len(keys):
+        return series
+    spelling: dict[str, Any] = {}
+    same = {level: spelling.setdefault(key, level) for level, key in zip(levels, keys, strict=True)}
+    return series.astype(object).map(same).astype("category")
 
 
 def _refuse_mistyped_numbers(text: pd.Series[Any], unread: pd.Series[Any], what: str) -> None:

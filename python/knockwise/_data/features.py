@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.arguments import listing
+from .._base.arguments import listing, split_names
 from .._base.frames import as_table, is_pandas, native
 from .._base.types import Floats, Mask, Positions
 from .columns import Columns, numeric_columns
@@ -78,8 +78,15 @@ def split_target(X: Any, y: Any) -> tuple[Any, Any, list[int]]:
     """Returns X as a table, y, and the columns of X that y names."""
     table, y = as_table(X, "X"), native(y)
     target = []
-    if isinstance(y, str) or (isinstance(y, list | tuple) and len(y) == 2 and _are_names(y, table)):
-        target = [column_position(table, name, "y") for name in ([y] if isinstance(y, str) else y)]
+    if isinstance(y, str) or (
+        isinstance(y, list | tuple) and 0 < len(y) < 4 and _are_names(y, table)
+    ):
+        if len(y := split_names(y, getattr(table, "columns", ()))) > 2:
+            raise ValueError(
+                f"y names {listing(y)}, but takes one column, or two for survival: the time and "
+                "the event. Start times aren't supported"
+            )
+        target = [column_position(table, name, "y") for name in y]
         y = table.iloc[:, target]
     if isinstance(y, list | tuple) and len(y) == 2 and np.ndim(y[0]) == 1:
         y = tuple(map(native, y))
@@ -98,7 +105,7 @@ def read_features(
     table = as_table(X, "X")
     width, others = table.shape[1], list(target or [])
     named: list[int] = []
-    given = [covariates] if isinstance(covariates, str) else native(covariates)
+    given = split_names(native(covariates), getattr(table, "columns", ()))
     if given is None or (isinstance(given, list | tuple) and not given):
         given = np.empty((len(table), 0))
     elif _are_names(given, table):
@@ -129,6 +136,11 @@ def read_features(
     if fixed.identifiers:
         name = fixed.names[fixed.identifiers[0]]
         raise ValueError(f"covariate {name!r} is an identifier: most of its values occur once")
+    if (count := fixed.values.shape[1]) and count + 2 > len(fixed.values):
+        raise ValueError(
+            f"the {count} columns of the covariates leave nothing of {len(fixed.values)} rows to "
+            "test; adjust for fewer"
+        )
     places = np.array(named) if named else width + np.arange(len(fixed.names))
     return Features(x, fixed, positions, width, places)
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._base.arguments import listing
-from .._base.frames import by_name, is_pandas
+from .._base.arguments import listing, split_names
+from .._base.frames import by_name, is_pandas, native
 from .._base.types import Mask, Positions
 from .features import Features
 from .linkage import connected, least_correlation
@@ -48,6 +48,7 @@ def candidate_mask(candidates: Any, features: Features, argument: str = "candida
     names = features.x.names
     if candidates is None:
         return np.ones(len(names), bool)
+    candidates = split_names(native(candidates), names)
     if is_pandas(candidates) and np.asarray(candidates).dtype == bool:
         candidates = by_name(candidates, names, argument)
     chosen = np.ravel(list(candidates) if isinstance(candidates, set) else candidates)

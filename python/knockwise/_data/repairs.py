@@ -19,6 +19,7 @@ from .missing import filled
 from .outliers import outlying
 from .response import column_names, read_y, response_of
 from .sample import Sample
+from .tails import is_wild, ranks
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,9 @@ def repaired(
         note = f"y never differs within the {kept.sum()} clusters {many.source}, so the first row "
         sample = _fewer(sample, read, rows, kept, f"{note}of each was used.")
 
+    if (response := sample.response).family == "poisson" and is_wild(response.values):
+        scores = replace(response, values=ranks(response.values), family="gaussian", ordinal=True)
+        sample = sample.noted("A few counts dwarf the rest, so ranks were used.", response=scores)
     if not packed:
         sample = _without_rare(sample)
         sample = _as_ratios(sample, reference, needs)

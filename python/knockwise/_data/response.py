@@ -19,7 +19,10 @@ FAMILIES = ("auto", "gaussian", "binomial", "poisson", "ordinal", "multinomial",
 LEAST_ROWS = 3
 MAX_CLASSES = 50
 _CONTROL = re.compile(r"\b(controls?|ctrl|unaffected|healthy|normal|not?|non\w*)\b", re.I)
-_CENSORED = re.compile(r"\b(censor(ed)?|cnsr|alive|living|survived|not?|n|false|none)\b", re.I)
+_CENSORED = re.compile(
+    r"cens|cnsr|alive|living|survived|survivor|free\b|no ?event|\b(not?|n|false|none)\b", re.I
+)
+_UNCENSORED = re.compile(r"\b(un|non|not)\W?(cens|alive|living|surviv)", re.I)
 
 
 @dataclass(frozen=True)
@@ -130,8 +133,6 @@ def _single(
         most = 2 if family == "binomial" else min(MAX_CLASSES, max(2, len(numbers) // 2))
         if len(distinct) > most:
             raise ValueError(f"y has {found}, and family={family!r} takes at most {most} here")
-        if len({label.casefold() for label in labels}) < len(labels) and max(map(len, labels)) > 2:
-            raise ValueError(f"y has {found}, some of which differ only in letter case")
         if len(distinct) == 2 and _says(_CONTROL, labels[1]) > _says(_CONTROL, labels[0]):
             codes, labels = 1 - codes, labels[::-1]
         values, family = codes.astype(float), "binomial" if len(distinct) == 2 else family
@@ -157,7 +158,7 @@ def _single(
 
 
 def _says(words: re.Pattern[str], label: object) -> bool:
-    return bool(words.search(str(label).replace("_", " ")))
+    return bool(words.search(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", str(label))))
 
 
 def _labels(distinct: Floats, levels: list[Any] | None) -> list[str]:
@@ -206,13 +207,19 @@ def _survival(columns: list[Coded], names: list[Any]) -> Response:
             "a y of two columns must hold survival times, and whether each ended in an event "
             "(two values, such as 1 and 0)"
         )
+    if (negative := np.sum(times < 0)) > 0:
+        raise ValueError(
+            f"{negative} survival times are negative, such as {times.min():g}; correct them, or "
+            "leave a missing one empty"
+        )
     if _says(_CENSORED, names[place]) and all(len(label) < 4 or not levels for label in labels):
         raise ValueError(
             f"the column {names[place]!r} may mark the events or the censored times; code an event "
             "as 1, in a column with a name such as 'event'"
         )
     if levels:
-        censored = [d for d, x in zip(distinct, labels, strict=True) if _says(_CENSORED, x)]
+        pairs = zip(distinct, labels, strict=True)
+        censored = [d for d, x in pairs if _says(_CENSORED, x) and not _says(_UNCENSORED, x)]
     else:  # R also codes them as 1 and 2.
         censored = [distinct[0]] if len(distinct) == 2 or distinct[0] == 0 else []
     if len(censored) != len(distinct) - 1:

@@ -61,6 +61,12 @@ def ranks(y: Floats) -> Floats:
     return _core.standardize(normal_scores(y.round(12))[:, None], True, 1)[0][:, 0]
 
 
+def is_wild(y: Floats) -> bool:
+    """Says whether two rows hold most of the variance, so that no fit of y itself says much."""
+    squares = np.sort((y - y.mean()) ** 2)
+    return bool(len(y) >= 20 and squares[-2:].sum() > 2 * squares[:-2].sum())
+
+
 def is_heavy(centred: Floats) -> bool:
     squares = centred * centred
     # A normal sample's kurtosis is 3, with a variance of 24 / n.

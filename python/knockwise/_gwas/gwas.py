@@ -15,6 +15,7 @@ from .._base.linalg import product, residuals
 from .._base.runtime import seed_of, thread_count
 from .._base.types import Floats, Mask, Rng
 from .._data.repairs import usable_rows
+from .._data.tails import is_heavy, ranks, robust_residual
 from .._io import sumstats
 from .._io.plink import File, Plink
 from .._rules.rules import choose_rule
@@ -22,9 +23,10 @@ from .._selection.select import select
 from ..knockoffs._haplotypes import HaplotypeModel
 from ..knockoffs._hidden import HMMKnockoffs
 from ..knockoffs._hmm import MAX_STATES
+from .chromosomes import on_autosomes
 from .loci import Loci
 from .phenotypes import read_phenotypes
-from .snps import Clusters, in_region, of_model, usable
+from .snps import ALLELE, Clusters, in_region, of_model, usable
 from .structure import ancestry
 
 if TYPE_CHECKING:
@@ -36,6 +38,7 @@ def gwas(
     pheno: Any = None,
     *,
     trait: str | None = None,
+    family: str = "auto",
     covariates: Any = None,
     resolution: float | Sequence[float] = 0.02,
     fwer: float | None = None,
@@ -51,6 +54,7 @@ def gwas(
     region: str | None = None,
     side_info: Any = None,
     columns: Mapping[str, str] | None = None,
+    autosomes: int | None = None,
     maf: float = 0.01,
     max_missing: float = 0.05,
     pcs: int = 10,
@@ -72,7 +76,7 @@ def gwas(
         Columns of `pheno`, or files or data frames with IDs.
     resolution
         The number of groups as a share of the SNPs. With several, each has its own error rate.
-    fwer, fdr, pfer, k, draws, threshold, aggregate, confirm, rng, threads, progress
+    family, fwer, fdr, pfer, k, draws, threshold, aggregate, confirm, rng, threads, progress
         As in `select`, but the default is `fwer=0.1`.
     candidates, p_threshold, region
         Only groups that hold a candidate are tested: SNP names or a file of them; or with
@@ -81,6 +85,8 @@ def gwas(
         The summary statistics of other individuals: a file or data frame, or a list of them.
     columns
         Their headers, where unusual, by the keys "snp", "chromosome", "position", "p" and "log10p".
+    autosomes
+        How many the species has. By default the genotypes and the .fam's sexes tell.
     maf, max_missing
         The least minor allele frequency of a SNP, and its largest share of missing calls.
     pcs
@@ -98,13 +104,15 @@ def gwas(
         rates["fwer"] = 0.1
     choose_rule(**rates)
     resolutions = _checked(resolution, maf, max_missing, pcs, states)
+    if autosomes is not None:
+        whole_number("autosomes", autosomes)
     seed, threads = seed_of(rng), thread_count(threads)
     model = HaplotypeModel.load(model) if isinstance(model, str | PathLike) else model
     if model is not None and not isinstance(model, HaplotypeModel):
         raise ValueError(f"model must be a HaplotypeModel or its file, not {model!r}")
 
     plink = Plink(bfile, threads)
-    snps, people = plink.snps, read_phenotypes(plink.people, pheno, trait, covariates)
+    snps, people = plink.snps, read_phenotypes(plink.people, pheno, trait, covariates, family)
     notes = people.notes + plink.notes
     wanted = _candidates(snps, candidates, p_threshold, region, columns, notes)
     several = isinstance(side_info, list | tuple)
@@ -114,11 +122,15 @@ def gwas(
         column[:], note = sumstats.strengths(snps, study, columns)
         notes.append(note)
     # A bad trait or covariate fails here, before the genotypes are read.
-    usable_rows(np.zeros((len(people.rows), 1)), people.y, people.covariates, "auto")
+    usable_rows(np.zeros((len(people.rows), 1)), people.y, people.covariates, family)
 
     calls = plink.read(people.rows)
     asked = snps.chromosome.isin(snps.chromosome[wanted]).to_numpy() & (region is not None)
-    kept, filters = usable(snps, calls, maf, max_missing, asked)
+    autosomal, said = on_autosomes(
+        snps.chromosome, calls, plink.people.sex.iloc[people.rows], autosomes
+    )
+    kept, filters = usable(snps, calls, maf, max_missing, asked | autosomal)
+    notes += said
     chromosomes = stretches(snps.chromosome[kept].to_numpy())
     components = ancestry(
         _only(calls, kept), [part.start for part in chromosomes[1:]], pcs, threads
@@ -143,7 +155,7 @@ def gwas(
         model = HaplotypeModel.fit(
             calls, states=states, ploidy=2, chromosomes=snps.chromosome, threads=threads
         )
-        model.alleles = snps.counted.tolist()
+        model.alleles = snps.counted.str[:ALLELE].tolist()
     clusters, selections = Clusters(calls, snps.chromosome, threads), {}
     for share in resolutions:
         groups = clusters.at(share)
@@ -151,6 +163,7 @@ def gwas(
             calls,
             people.y,
             knockoffs=HMMKnockoffs(model),
+            family=family,
             groups=groups,
             candidates=wanted,
             covariates=fixed,
@@ -161,7 +174,9 @@ def gwas(
             progress=progress,
             **rates,
         )
-    snps = snps.drop(columns=["file", "line"]).assign(z=_marginal(calls, people.y, fixed, threads))
+    snps = snps.drop(columns=["file", "line"]).assign(
+        z=_marginal(calls, people.y, fixed, family, threads)
+    )
     return Loci(people.trait, snps, selections, model, notes)
 
 
@@ -220,14 +235,17 @@ def _strongest(strengths: Floats, groups: Any) -> Floats:
     return np.fmax.reduceat(strengths, np.unique(groups, return_index=True)[1])
 
 
-def _marginal(calls: Calls, y: Any, covariates: pd.DataFrame, threads: int) -> Floats:
-    """Each SNP's z-score on its own, against what the covariates leave of the trait."""
-    sample = usable_rows(np.zeros((len(y), 1)), y, covariates, "auto")
-    features, response = sample.features, sample.response
-    given = np.column_stack([np.ones(len(y)), features.covariates.values])
+def _marginal(calls: Calls, y: Any, covariates: pd.DataFrame, family: str, threads: int) -> Floats:
+    """Each SNP's z-score on its own. For several classes, the root of their summed squares."""
+    sample = usable_rows(np.zeros((len(y), 1)), y, covariates, family)
+    given = np.column_stack([np.ones(len(y)), sample.features.covariates.values])
     fixed = _core.standardize(given, False, threads)[0]
-    left = residuals(response.values, fixed, threads)
-    left /= max(np.linalg.norm(left), np.finfo(float).tiny)
-    return np.concatenate(
+    amounts = [own.values for own in sample.response.amounts()]
+    if sample.response.family == "gaussian" and is_heavy(residuals(amounts[0], fixed, threads)):
+        amounts = [ranks(robust_residual(amounts[0], fixed[:, 1:]))]
+    left = residuals(np.column_stack(amounts), fixed, threads)
+    left /= np.maximum(np.linalg.norm(left, axis=0), np.finfo(float).tiny)
+    z = np.concatenate(
         [product(calls.sites(b).standardized().T, left, threads) for b in blocks(*calls.shape)]
     )
+    return np.asarray(z[:, 0] if z.shape[1] == 1 else np.linalg.norm(z, axis=1))

@@ -8,7 +8,7 @@ import numpy as np
 from .._base.arguments import listing
 from .._base.text import wrap
 from .._base.types import Mask
-from .._report.figures import new_figure
+from .._report.figures import new_figure, plain
 from .._report.page import Content, Result
 from .._selection.result import Selection
 from .._selection.views import remarks, run
@@ -79,12 +79,13 @@ class Loci(Result):
         snps = self.snps.join(found[["group", "frequency", "selected", *levels]])[found.tested]
         groups = snps.groupby("group")
         lead = snps.loc[snps.z.abs().groupby(snps.group).idxmax()].set_index("group")
+        signed = self.selections[resolution].family != "multinomial"
         table = lead.assign(
             start=groups.position.min(),
             end=groups.position.max(),
             lead_snp=lead.snp,
             lead_position=lead.position,
-            raising_allele=lead.counted.where(lead.z >= 0, lead.other),
+            raising_allele=lead.counted.where(lead.z >= 0, lead.other) if signed else None,
             size=groups.size(),
             resolution=resolution,
         )
@@ -160,10 +161,10 @@ class Loci(Result):
             if found.threshold is not None:
                 axes.axhline(found.threshold, color="#c0392b", linestyle=":", linewidth=1)
             rate = f"{found.guarantee.rate} {found.guarantee.level:g}"
-            title = f"{self.trait}, resolution {resolution:g}: "
+            title = f"{plain(self.trait)}, resolution {resolution:g}: "
             title += f"{groups.selected.sum()} selected (red) at {rate}"
             axes.set(ylabel="Share of draws", ylim=(-0.05, 1.05))
-            axes.set_title(title, loc="left", parse_math=False)
+            axes.set_title(title, loc="left")
         if len(ends) > 1:
             panels[-1].set_xticks(offsets + ends.mean(axis=1), ends.index, parse_math=False)
             panels[-1].set_xlabel("Chromosome")

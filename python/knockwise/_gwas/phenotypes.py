@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._base.arguments import listing
-from .._base.frames import is_pandas
+from .._base.arguments import listing, split_names
+from .._base.frames import is_pandas, native
 from .._base.types import Positions
 from .._data.columns import decode
 from .._io.tables import column_named, read_identified
@@ -33,14 +33,20 @@ class Phenotypes:
 
 
 def read_phenotypes(
-    people: pd.DataFrame, pheno: Any, trait: str | None, covariates: Any
+    people: pd.DataFrame, pheno: Any, trait: Any, covariates: Any, family: str
 ) -> Phenotypes:
     notes: list[str] = []
     table = people[["PHENO"]] if pheno is None else _joined(people, pheno, "pheno", notes)
+    if trait is not None and not isinstance(trait, str):
+        if np.shape(trait) != (1,) or not isinstance(trait[0], str):
+            raise ValueError(f"trait must be the name of one column, not {trait!r}")
+        trait = trait[0]
     if trait is None and table.shape[1] != 1:
         raise ValueError(f"name the trait: one of {listing(table.columns)}")
     trait = table.columns[0] if trait is None else column_named(trait, list(table.columns))
-    y = _case_control(_values(table[trait]), notes)
+    y = _values(table[trait], people)
+    if family in ("auto", "binomial"):
+        y = _case_control(y, notes, pheno is None or family == "binomial")
     fixed = _covariates(people, table, covariates, notes)
     if trait in fixed:
         fixed = fixed.drop(columns=trait)
@@ -63,6 +69,7 @@ def _covariates(
     """Returns the covariates, each from a column of the phenotypes or from a table of its own."""
     import pandas as pd
 
+    given = split_names(native(given), table.columns)
     single = isinstance(given, str | PathLike) or is_pandas(given)
     parts, names = [table[[]]], {name.casefold() for name in table.columns}
     for item in [given] if single else [] if given is None else given:
@@ -73,7 +80,9 @@ def _covariates(
         else:
             parts.append(_joined(people, item, "covariates", notes))
     columns: dict[str, pd.Series[Any]] = {}
-    for name, column in ((name, _values(part[name])) for part in parts for name in part.columns):
+    for name, column in (
+        (name, _values(part[name], people)) for part in parts for name in part.columns
+    ):
         if not columns.setdefault(name, column).equals(column):
             raise ValueError(f"two different covariates are named {name!r}")
     if columns:
@@ -85,7 +94,7 @@ def _joined(people: pd.DataFrame, given: Any, argument: str, notes: list[str]) -
     """The table's other columns, with a row for each of `people`."""
     import pandas as pd
 
-    if is_pandas(given):
+    if is_pandas(given := native(given)):
         table, source = pd.DataFrame(given).rename(columns=str), argument
         if not {name.casefold() for name in table.columns} & set(_INDIVIDUAL):
             if table.index.names == [None] and table.index.dtype.kind in "iu":
@@ -107,6 +116,12 @@ def _joined(people: pd.DataFrame, given: Any, argument: str, notes: list[str]) -
     )
     table = table.dropna(subset=individual)
     table = table.astype({x: int for x in individual + family if table[x].dtype.kind == "f"})
+    if table[individual[0]].dtype.kind in "iu":  # As numbers, IDs have lost their leading zeros.
+        plain = people[["FID", "IID"]].replace(r"^0+(?=\d+$)", "", regex=True)
+        if plain.IID.nunique() < people.IID.nunique():
+            raise ValueError(f"some IDs differ only in leading zeros, so {source} must hold text")
+        numbered = not family or table[family[0]].dtype.kind in "iu"
+        people = plain if numbered else people.assign(IID=plain.IID)
     ours, theirs = people.IID, table[individual[0]].astype(str).str.strip()
     if not (ours.is_unique and theirs.is_unique) and family:
         ours, theirs = (
@@ -132,12 +147,12 @@ def _joined(people: pd.DataFrame, given: Any, argument: str, notes: list[str]) -
     return rest.reindex(ours).set_axis(people.index)
 
 
-def _values(column: pd.Series[Any]) -> pd.Series[Any]:
+def _values(column: pd.Series[Any], people: pd.DataFrame) -> pd.Series[Any]:
     """Numbers or categories, without PLINK's code for a missing value."""
     import pandas as pd
 
     column = column.mask(column.astype(str).str.strip().isin([str(_MISSING), "NA", "NONE"]))
-    values, levels = decode(column, f"the column {column.name!r}")
+    values, levels = decode(column.set_axis(people.IID), f"the column {column.name!r}")
     if levels is not None:
         return pd.Series(
             pd.Categorical.from_codes(
@@ -148,9 +163,15 @@ def _values(column: pd.Series[Any]) -> pd.Series[Any]:
     return pd.Series(values, column.index).mask(values == _MISSING)
 
 
-def _case_control(y: pd.Series[Any], notes: list[str]) -> pd.Series[Any]:
+def _case_control(y: pd.Series[Any], notes: list[str], certain: bool) -> pd.Series[Any]:
+    """Reads PLINK's codes. Unless those are `certain`, many zeros may as well be a count's."""
     if set(y.dropna()) not in ({1, 2}, {0, 1, 2}):
         return y
+    if not certain and (zeros := np.sum(y == 0)) > y.count() / 20:
+        raise ValueError(
+            f"the trait holds 0, 1 and 2, and {zeros:,} are 0, which may mean none or missing; "
+            "give family='poisson' for a count, or 'binomial' for missing, control and case"
+        )
     notes.append(
         f"The trait has PLINK's codes: {np.sum(y == 2):,} cases (2), "
         f"{np.sum(y == 1):,} controls (1) and {np.sum(y == 0):,} missing (0)."

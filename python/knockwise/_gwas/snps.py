@@ -9,7 +9,7 @@ from .. import _core
 from .._base.arguments import listing
 from .._base.calls import Calls, stretches
 from .._base.types import Mask, Positions
-from .._io.plink import chromosome_name
+from .._io.plink import chromosome_key, human_key
 from ..knockoffs._haplotypes import HaplotypeModel
 
 if TYPE_CHECKING:
@@ -17,15 +17,20 @@ if TYPE_CHECKING:
 
 #: The individuals on whom r^2 is measured.
 _CLUSTERED = 5000
+#: A model knows an allele by so many of its bases, as its file pads all to the longest.
+ALLELE = 50
 
 
 def in_region(snps: pd.DataFrame, region: object) -> Mask:
-    found = re.fullmatch(r"([^:\s]+)(?::(\d+)-(\d+))?", re.sub(r"[,_\s]", "", str(region)))
+    found = re.fullmatch(r"([^:]+)(?::(\d[\d,_]*)-(\d[\d,_]*))?", re.sub(r"\s", "", str(region)))
     if found is None:
         raise ValueError(f"region must be like '7' or '7:80000000-95000000', not {region!r}")
-    inside = snps.chromosome == chromosome_name(found[1])
+    names = snps.chromosome.unique()
+    same = [name for name in names if chromosome_key(name) == chromosome_key(found[1])]
+    inside = snps.chromosome.isin(same or [x for x in names if human_key(x) == human_key(found[1])])
     if found[2]:
-        inside &= snps.position.between(int(found[2]), int(found[3]))
+        start, end = (int(re.sub("[,_]", "", x)) for x in found.group(2, 3))
+        inside &= snps.position.between(start, end)
     if not inside.any():
         ends = snps.groupby("chromosome", sort=False).position.agg(["min", "max"])
         spans = listing(f"{name}:{first}-{last}" for name, first, last in ends.itertuples())
@@ -34,17 +39,12 @@ def in_region(snps: pd.DataFrame, region: object) -> Mask:
 
 
 def usable(
-    snps: pd.DataFrame, calls: Calls, maf: float, max_missing: float, asked: Mask
+    snps: pd.DataFrame, calls: Calls, maf: float, max_missing: float, allowed: Mask
 ) -> tuple[Mask, str]:
-    """The SNPs that pass the filters, and a note. Those `asked` for may be on any chromosome."""
+    """The SNPs that pass the filters, and a note. Only the `allowed` are on a usable chromosome."""
     called, mean, scale = _core.site_moments(calls)
-    numbers = [int(name) for name in set(snps.chromosome) if name.isdecimal()]
-    # PLINK's numbers for human X, Y, XY and MT are autosomes in species with more chromosomes.
-    other = ["0", "X", "Y", "XY", "M", "MT"]
-    if max(numbers, default=0) <= 26:
-        other += ["23", "24", "25", "26"]
     faults = {
-        "not on an autosome": snps.chromosome.isin(other).to_numpy() & ~asked,
+        "not on an autosome": ~allowed,
         f"with over {max_missing:.3g} of calls missing": calls.rows - called
         > max_missing * calls.rows,
         f"constant or with a minor allele frequency under {maf:.3g}": (scale == 0)
@@ -80,7 +80,8 @@ def of_model(
     if snps.snp[kept].tolist() != model.names:
         absent = listing(sorted(set(model.names) - set(snps.snp))) or "their order"
         raise ValueError(f"the genotypes lack the model's SNPs: {absent}")
-    same, flipped = (snps[side][kept].to_numpy() == model.alleles for side in ("counted", "other"))
+    known = np.array([allele[:ALLELE] for allele in model.alleles], object)
+    same, flipped = (snps[x][kept].str[:ALLELE].to_numpy() == known for x in ("counted", "other"))
     if not (same | flipped).all():
         raise ValueError(
             f"the model has other alleles at {listing(snps.snp[kept][~(same | flipped)])}"
@@ -92,7 +93,7 @@ def of_model(
         theta,
         ploidy=2,
         names=model.names,
-        alleles=list(snps.counted[kept]),
+        alleles=list(snps.counted[kept].str[:ALLELE]),
         estimated=True,
     )
 

@@ -4,8 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 #: The header must be among the first lines, and the number format shows in those after it.
 HEAD = 50
+MAX_COLUMNS = 250_000
 #: "None" isn't among them, since it is a usual level of a factor.
 MISSING = ["", ".", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null"]
 MISSING += ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]
@@ -30,6 +32,10 @@ class Header:
     #: The first rows under it.
     rows: list[list[str]]
 
+    @cached_property
+    def width(self) -> int:
+        return len(self.columns)
+
     @property
     def columns(self) -> list[str]:
         """A name for each cell of a row, which is empty for row labels."""
@@ -40,11 +46,11 @@ def is_number(cell: str) -> bool:
     return bool(re.fullmatch(r"[-+]?[\d.,]+([eE].*)?|NA", cell))
 
 
-def dialect(header: Header) -> dict[str, Any]:
+def dialect(header: Header, missing: Any) -> dict[str, Any]:
     return {
         "sep": r"\s+" if header.separator == " " else header.separator,
         "header": None,
-        "na_values": MISSING,
+        "na_values": missing,
         "keep_default_na": False,
         "skipinitialspace": True,
     }
@@ -57,6 +63,7 @@ def parse(lines: list[str], header: Header, path: Path, text: Sequence[int] = ()
     if repeated := [name for name, n in Counter(header.names).items() if name and n > 1]:
         raise ValueError(f"{path} has more than one column named {listing(repeated)}")
     names = header.columns
+    missing = {j: [""] if j in text else MISSING for j in range(len(names) + 1 if text else 0)}
     try:
         frame: pd.DataFrame = pd.read_csv(
             io.BytesIO("\n".join(lines[header.line + 1 :]).encode()),
@@ -65,7 +72,7 @@ def parse(lines: list[str], header: Header, path: Path, text: Sequence[int] = ()
             dtype=dict.fromkeys(text, str),
             skip_blank_lines=False,
             low_memory=False,
-            **dialect(header),
+            **dialect(header, missing or MISSING),
         )
     except pd.errors.ParserError as error:
         where = re.sub(r"(?<=line )\d+", lambda n: str(int(n[0]) + header.line + 1), str(error))
@@ -77,12 +84,9 @@ def parse(lines: list[str], header: Header, path: Path, text: Sequence[int] = ()
     frame.index += header.line + 2
     # The copy joins the columns into blocks, without which each step would visit them one by one.
     frame = frame.copy().dropna(how="all")
-    # Between spaces an empty cell can't be seen, and the values after it would move left.
-    for number in frame.index[frame[len(names) - 1].isna() & (header.separator == " ")]:
-        if len(cells_of(lines[number - 1], " ", trim=False)) < len(names):
-            raise ValueError(
-                f"{path} has too few values in line {number}; write a missing one as NA"
-            )
+    require_full_rows(
+        ((k, lines[k - 1]) for k in frame.index[frame[len(names) - 1].isna()]), header, path
+    )
     # An unnamed first column holds row labels. Any other must be empty.
     for j, name in enumerate([*names, ""]):
         if j > 0 and not name and (line := frame[j].first_valid_index()) is not None:
@@ -92,6 +96,15 @@ def parse(lines: list[str], header: Header, path: Path, text: Sequence[int] = ()
             )
     named = [j for j, name in enumerate(names) if name or j == 0]
     return frame[named].set_axis([names[j] for j in named], axis=1)
+
+
+def require_full_rows(lines: Iterable[tuple[int, str]], header: Header, path: Path) -> None:
+    """Refuses a numbered line that lacks a cell, since the values after it would move left."""
+    for number, line in lines:
+        if 0 < len(cells_of(line, header.separator, trim=False)) < header.width:
+            raise ValueError(
+                f"{path} has too few values in line {number}; write a missing one as NA"
+            )
 
 
 def cells_of(line: str, separator: str, trim: bool = True) -> list[str]:
@@ -109,6 +122,14 @@ def cells_of(line: str, separator: str, trim: bool = True) -> list[str]:
 
 def headers_of(lines: list[str]) -> Iterator[Header]:
     """The lines that are as wide as the rows under them."""
+    if max(
+        (line.count(x) for line in lines for x in _SEPARATORS[:-1]), default=0
+    ) > MAX_COLUMNS or any(
+        len(line.split(maxsplit=4 * MAX_COLUMNS)) > 2 * MAX_COLUMNS for line in lines
+    ):
+        raise ValueError(
+            f"a text table may have at most {MAX_COLUMNS:,} columns; pass a wider one as an array"
+        )
     for separator in _SEPARATORS:
         if not any(separator in line for line in lines):
             continue

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from glob import glob
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,16 +13,45 @@ from .._base.arguments import listing
 from .._base.calls import Calls, Codes, blocks
 from .._base.memory import require_memory
 from .._base.types import Positions
+from .lines import open_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 type File = str | PathLike[str]
 
 
-def chromosome_name(text: object) -> str:
+def chromosome_key(text: object) -> str:
+    """Returns what the spellings of one chromosome have in common."""
     return re.sub(r"^(CHR)?0*(?=.)", "", str(text).strip().upper())
 
 
+def human_key(text: object) -> str:
+    """Returns that key, with names in place of PLINK's numbers for human X, Y, XY and MT."""
+    key = chromosome_key(text)
+    return {"23": "X", "24": "Y", "25": "XY", "26": "MT", "M": "MT"}.get(key, key)
+
+
 def _natural(text: str) -> list[tuple[str, int]]:
-    return [("", int(x)) if x.isdecimal() else (x, 0) for x in re.findall(r"\d+|\D+", text)]
+    return [("", int(x)) if x.isdecimal() else (x, 0) for x in re.findall(r"\d{1,99}|\D+", text)]
+
+
+def _columns(path: Path, *names: str) -> pd.DataFrame:
+    """Returns the six columns of a .bim or .fam as they are written, indexed by line."""
+    import pandas as pd
+
+    with open_text(path) as file:
+        rows = {number: cells for number, line in enumerate(file, 1) if (cells := line.split())}
+    # A .bim may leave out the genetic distances.
+    short = "cM" in names and all(len(cells) == 5 for cells in rows.values())
+    names = tuple(name for name in names if not short or name != "cM")
+    for number, cells in rows.items():
+        if len(cells) < len(names):
+            raise ValueError(f"{path} has {len(cells)} values in line {number}, and needs six")
+    if not rows:
+        raise ValueError(f"{path} is empty")
+    values = [cells[: len(names)] for cells in rows.values()]
+    return pd.DataFrame(values, index=list(rows), columns=list(names), dtype=str)
 
 
 class _Fileset:
@@ -38,26 +68,19 @@ class _Fileset:
         with bed.open("rb") as file:
             if file.read(3) != b"\x6c\x1b\x01":
                 raise ValueError(f"{bed} isn't a PLINK 1 .bed file in SNP-major order")
-        self.reader = reader = open_bed(bed, num_threads=threads)
-        try:
-            self.people = pd.DataFrame(
-                {"FID": reader.fid, "IID": reader.iid, "PHENO": reader.pheno}
-            )
-            columns = (
-                reader.sid,
-                reader.chromosome,
-                reader.bp_position,
-                reader.allele_1,
-                reader.allele_2,
-            )
-        except (ValueError, IndexError) as error:
-            raise ValueError(
-                f"{prefix}.bim and .fam must have six columns and no header: {error}"
-            ) from None
-        self.snps = pd.DataFrame(
-            dict(zip(("snp", "chromosome", "position", "counted", "other"), columns, strict=True))
-        )
+        people = _columns(Path(f"{prefix}.fam"), "FID", "IID", "father", "mother", "sex", "PHENO")
+        self.people = people[["FID", "IID", "sex", "PHENO"]].reset_index(drop=True)
+        bim = Path(f"{prefix}.bim")
+        snps = _columns(bim, "chromosome", "snp", "cM", "position", "counted", "other")
+        positions = pd.to_numeric(snps.position, errors="coerce").astype(float)
+        if (wrong := ~(positions.abs() < 2**53) | (positions % 1 != 0)).any():
+            line = int(snps.index[wrong][0])
+            raise ValueError(f"{bim} has the position {snps.position[line]!r:.40} in line {line}")
+        snps = snps.assign(position=positions.astype(int)).reset_index(drop=True)
+        self.snps = snps[["snp", "chromosome", "position", "counted", "other"]]
         self._require_size(bed)
+        counts = {"iid_count": len(people), "sid_count": len(snps)}
+        self.reader = open_bed(bed, **counts, num_threads=threads)
         self.ids = pd.Index(self.people.FID + " " + self.people.IID)
         if not self.ids.is_unique:
             raise ValueError(f"{prefix}.fam lists {listing(self.ids[self.ids.duplicated()])} twice")
@@ -94,12 +117,17 @@ class Plink:
         self._sets = [_Fileset(prefix, threads) for prefix in prefixes]
         self.people, self.notes = self._sets[0].people, []
         snps = pd.concat([part.snps.assign(file=k) for k, part in enumerate(self._sets)])
-        snps["chromosome"] = snps.chromosome.map(
-            {x: chromosome_name(x) for x in set(snps.chromosome)}
-        )
+        if excluded := int(np.sum(snps.position < 0)):
+            snps = snps[snps.position >= 0]
+            self.notes.append(f"{excluded:,} SNPs have a negative position, which excludes them.")
+        if snps.empty:
+            raise ValueError("every SNP has a negative position, which excludes it")
+        spelling: dict[str, str] = {}
+        same = {x: spelling.setdefault(chromosome_key(x), x) for x in snps.chromosome.unique()}
+        snps["chromosome"] = snps.chromosome.map(same)
         places = snps.chromosome + ":" + snps.position.astype(str)
         snps["snp"] = snps.snp.where(snps.snp != ".", places)
-        rank = {name: k for k, name in enumerate(sorted(set(snps.chromosome), key=_natural))}
+        rank = {spelling[key]: k for k, key in enumerate(sorted(spelling, key=_natural))}
         order = np.lexsort((snps.position, snps.chromosome.map(rank)))
         #: With each one's `file`, and its `line` there.
         self.snps = snps.iloc[order].rename_axis("line").reset_index()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,32 +10,35 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._base.arguments import choice, listing
-from .._base.frames import is_pandas
+from .._base.frames import is_pandas, native
 from .._base.types import Floats, Mask
 from .lines import read_lines
-from .plink import chromosome_name
-from .stream import stream_columns
+from .plink import human_key
+from .stream import picked_columns, stream_columns
 
 if TYPE_CHECKING:
     import pandas as pd
 
-#: The headers of GWAS-SSF, PLINK 2, regenie and others, without punctuation and by preference.
+#: The headers of GWAS-SSF, PLINK 2, regenie, FinnGen, SAIGE, BOLT-LMM, GEMMA and METAL,
+#: without punctuation and by preference.
 HEADERS = {
-    "snp": ("rsid", "id", "snp", "markername", "snpid", "rs", "variantid"),
+    "snp": ("rsid", "rsids", "id", "snp", "markername", "markerid", "snpid", "rs", "variantid"),
     "chromosome": ("chromosome", "chrom", "chr"),
-    "position": ("basepairlocation", "bp", "pos", "position", "genpos"),
-    "p": ("pvalue", "p", "pval"),
-    "log10p": ("neglog10pvalue", "log10p", "neglog10p"),
+    "position": ("basepairlocation", "bp", "pos", "position", "ps", "genpos"),
+    "p": ("pvalue", "p", "pval", "pboltlmm", "pboltlmminf", "plinreg", "pwald", "plrt", "pscore"),
+    "log10p": ("neglog10pvalue", "log10p", "neglog10p", "mlogp", "logp"),
     "test": ("test",),
 }
 
 #: The other tests in PLINK's and regenie's output are of covariates and interactions.
 _OF_THE_SNP = r"(ADD|DOM|REC|HET|HOM|GENO(_2DF)?|ALLELIC|TREND)(-(?!INT).*)?"
+#: As in chr1:1000:A:G and 1_1000_A_G.
+_PLACE_IN_NAME = r"^(?:chr)?(\d+|[xyzw]|mt?)[:_](\d+)(?:[:_]|$)"
 
 
 def listed(snps: pd.DataFrame, given: Any) -> tuple[Mask, str]:
     """The SNPs that a list or a file names, and a note."""
-    if isinstance(given, str | PathLike):
+    if isinstance(given := native(given), str | PathLike):
         lines = [re.findall(r"[^\s,;\"']+", line) for line in read_lines(Path(given))]
         if 2 * sum(len(line) > 1 for line in lines) > max(2, sum(map(bool, lines))):
             raise ValueError(
@@ -54,39 +58,32 @@ def strengths(
     """Each SNP's -log10 p in a study, or NaN; and a note."""
     import pandas as pd
 
-    if not is_pandas(given) and not isinstance(given, str | PathLike):
+    if not is_pandas(given := native(given)) and not isinstance(given, str | PathLike):
         raise ValueError(f"summary statistics must be a file or a data frame, not {given!r:.40}")
     source = "The summary statistics" if is_pandas(given) else Path(given).name
     named = {choice("a key of columns", k, list(HEADERS)): v for k, v in (columns or {}).items()}
-    if is_pandas(given):
-        if not (picked := _pick(list(map(str, given.columns)), named)):
-            raise ValueError(f"{source} {_NEEDED}; their columns are {listing(given.columns)}")
-        chunks = iter(
-            [given.iloc[:, list(picked.values())].set_axis(list(picked), axis=1).astype("string")]
-        )
-    else:
-        chunks = stream_columns(Path(given), lambda names: _pick(names, named), _NEEDED)
-    keys = {"name": _names(snps), "position": _places(snps.astype(str))}
-    best: dict[str, list[pd.Series[float]]] = {"name": [], "position": []}
-    total = 0
+    pick = partial(_pick, named=named)
+    chunks = (
+        [picked_columns(given, pick, f"the table of summary statistics {_NEEDED}")]
+        if is_pandas(given)
+        else stream_columns(Path(given), pick, _NEEDED)
+    )
+    ours, kept, total = _keys(snps.astype(str)), [], 0
     for chunk in chunks:
         if "test" in chunk and (additive := chunk.test.str.fullmatch(_OF_THE_SNP, na=False)).any():
             chunk = chunk[additive]
-        total += len(chunk)
-        for way, theirs in ("name", _names(chunk)), ("position", _places(chunk)):
-            ours = theirs.isin(keys[way].dropna())
-            best[way].append(_strength(chunk[ours], source).set_axis(theirs[ours]))
-    by_name, by_place = (
-        keys[way].map(pd.concat(best[way]).groupby(level=0).max()).to_numpy(float, na_value=np.nan)
-        for way in best
-    )
-    # Positions differ between genome builds, so they serve only where names hardly match.
-    way = "name" if 2 * np.sum(by_name >= 0) >= np.sum(by_place >= 0) else "position"
-    found = by_name if way == "name" else by_place
+        total, theirs = total + len(chunk), _keys(chunk)
+        theirs = theirs[theirs.name.isin(ours.name.dropna()) | theirs.place.isin(ours.place)]
+        kept.append(theirs.assign(strength=_strength(chunk.loc[theirs.index], source).to_numpy()))
+    if not kept:
+        raise ValueError(f"{source} has no rows")
+    found, way = _matched(ours, pd.concat(kept).dropna(subset="strength"))
+    if way == "position" and 100 * np.sum(found >= 0) < min(len(snps), total):
+        found[:] = np.nan  # So few match by chance on another genome build.
     if np.isnan(found).all():
         raise ValueError(
             f"{source}: no SNP with a p-value matches ours ({listing(snps.snp, 3)}), "
-            "by name or position"
+            "by name or position. Positions must be of the same genome build"
         )
     matched = f"{np.sum(found >= 0):,} of our {len(snps):,} SNPs matched by {way}"
     return found.astype(float), f"{source}: {matched}, among {total:,} rows."
@@ -118,18 +115,45 @@ def _pick(names: list[str], named: Mapping[str, str]) -> dict[str, int]:
     return picked if placed and {"p", "log10p"} & set(picked) else {}
 
 
-def _names(table: pd.DataFrame) -> pd.Series[Any]:
-    return table.reindex(columns=["snp"]).snp.astype("string").str.strip().str.casefold()
+def _keys(table: pd.DataFrame) -> pd.DataFrame:
+    """Returns each SNP's `name` and `place`, in a row for each of its names."""
+    import pandas as pd
 
-
-def _places(table: pd.DataFrame) -> pd.Series[Any]:
-    table = table.reindex(columns=["chromosome", "position"]).astype("string")
-    plain = {name: chromosome_name(name) for name in table.chromosome.dropna().unique()}
-    return (
-        table.chromosome.map(plain).astype("string")
-        + ":"
-        + table.position.str.strip().str.removesuffix(".0")
+    table = table.reindex(columns=["snp", "chromosome", "position"]).astype("string")
+    names = table.snp.str.strip().str.lower()
+    if table.position.isna().all() or table.chromosome.isna().all():
+        table[["chromosome", "position"]] = names.str.extract(_PLACE_IN_NAME)
+    plain = {name: human_key(name) for name in table.chromosome.dropna().unique()}
+    positions = table.position.str.strip()
+    if (odd := positions.str.contains("[.eE]", na=False)).any():  # R writes 100000 as 1e+05.
+        numbers = pd.to_numeric(positions[odd], errors="coerce").astype(float)
+        positions[odd] = numbers.map("{:.0f}".format)
+    keys = table.assign(
+        name=names, place=table.chromosome.map(plain).astype("string") + ":" + positions
     )
+    if names.str.contains(",rs", regex=False).any():
+        keys = keys.assign(name=names.str.split(",")).explode("name").astype("string")
+    return keys[["name", "place"]]
+
+
+def _matched(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[Floats, str]:
+    """Returns each of our SNPs' strength by its name, or else by its place; and which did more."""
+
+    def by(key: str, rows: pd.DataFrame) -> Floats:
+        found = ours[key].map(rows.groupby(key).strength.max()).astype(float)
+        return np.array(found.groupby(level=0).max(), float)
+
+    # Positions differ between genome builds, which shows in the SNPs that both tables name.
+    named = ours.merge(theirs.dropna(subset=["name", "place"]), on="name")
+    by_name, same_build = (
+        by("name", theirs),
+        2 * np.sum(named.place_x == named.place_y) >= len(named),
+    )
+    numbered = [own.name.str.fullmatch(r"rs\d+", na=False) for own in (ours, theirs)]
+    others = numbered[1] & theirs.place.isin(ours.place[numbered[0]])
+    by_place = by("place", theirs[~others & same_build])
+    found = np.where(np.isnan(by_name), by_place, by_name)
+    return found, "name" if 2 * np.sum(by_name >= 0) >= np.sum(found >= 0) else "position"
 
 
 def _strength(table: pd.DataFrame, source: str) -> pd.Series[float]:
@@ -138,6 +162,8 @@ def _strength(table: pd.DataFrame, source: str) -> pd.Series[float]:
     role = "p" if "p" in table else "log10p"
     text = table[role].str.strip().str.replace(",", ".")
     values = pd.to_numeric(text, errors="coerce").astype(float)
+    if role == "log10p" and (values <= 0).sum() == values.count():
+        values = -values  # METAL writes log10 p itself.
     wrong = text.notna() & ~values.between(0, 1 if role == "p" else np.inf)
     if wrong.any():
         meaning = "p-value" if role == "p" else "-log10 p"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._base.arguments import listing
-from .delimited import HEAD, Header, cells_of, headers_of, is_number, is_shifted, parse
+from .delimited import HEAD, MISSING, Header, cells_of, headers_of, is_number, is_shifted, parse
 from .lines import PARQUET, read_lines, read_parquet
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def read_table(
     id_column: str | None = None,
     sheet: str | None = None,
 ) -> pd.DataFrame:
-    """Reads a table as the command line does: delimited text, gzipped or not, Excel or Parquet.
+    """Reads a table as the command line does: delimited text, compressed or not, Excel or Parquet.
 
     Parameters
     ----------
@@ -55,7 +55,8 @@ def read_table(
     if id_column is None:
         return frame
     ids = frame.pop(column_named(id_column, list(frame.columns)))
-    frame.index = pd.Index(ids.astype(object).where(ids.notna(), frame.index.map("line {}".format)))
+    known = ids.notna() & ~ids.isin(MISSING)
+    frame.index = pd.Index(ids.astype(object).where(known, frame.index.map("line {}".format)))
     return frame
 
 
@@ -128,9 +129,10 @@ def read_identified(
         if set(names) & set(individual):
             text = [j for j, name in enumerate(names) if name in (*individual, *family)]
             return parse(lines, header, path, text).drop(columns="", errors="ignore")
-    for header in headers[:1]:
+    for header in (own for own in headers if len(own.names) > 2 and not any(lines[: own.line])):
         seconds = ("".join(cells_of(line, header.separator)[1:2]) for line in lines)
-        if not known.isdisjoint(seconds) and all(map(is_number, header.names[2:])):
+        numbers = all(map(is_number, header.names[2:]))
+        if header.names[1] in known or (numbers and not known.isdisjoint(seconds)):
             names = ["FID", "IID", *(f"{stem}{j + 1}" for j in range(len(header.names) - 2))]
             return parse(lines, replace(header, line=header.line - 1, names=names), path, [0, 1])
     raise ValueError(f"{path} needs a header with the column IID, and rows of as many values")

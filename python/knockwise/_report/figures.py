@@ -17,7 +17,12 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 def plain(text: object, most: int = 60) -> str:
     """A user's text as a label, which is then never read as mathematics."""
     # A legend leaves out a label that starts with an underscore.
-    label = (" " if str(text).startswith("_") else "") + " ".join(str(text).split())
+    from matplotlib.font_manager import FontProperties, findfont, get_font
+
+    label = (" " if str(text).startswith("_") else "") + " ".join(str(text)[: 2 * most].split())
+    # A letter that the font lacks would be an empty box.
+    font = get_font(findfont(FontProperties()))
+    label = "".join(x if font.get_char_index(ord(x)) else ascii(x)[1:-1] for x in label)
     return (label if len(label) <= most else label[: most - 1] + "…").replace("$", r"\$")
 
 

@@ -11,7 +11,7 @@ from .._base.types import Floats, Mask, Positions
 from .._data.predictors import Predictors
 from .._data.problem import Rows
 from .._data.response import Response
-from .._data.tails import is_heavy, ranks, robust_residual
+from .._data.tails import adjusted, is_heavy, is_wild, ranks, robust_residual
 from .levels import Confirmation, least_v, pfer_levels, q_values
 
 #: The fit starts with at most so many of a group's columns.
@@ -70,13 +70,17 @@ def _on_better_scale[T: tuple[Any, Any, list[float]]](
     fit: Callable[[Response], T], response: Response, covariates: Floats
 ) -> T:
     """Fits y; and where that leaves heavy tails, its ranks if their fit orders the rows better."""
-    plain = fit(response)
-    residual = np.array(plain[2])
-    if response.family != "gaussian" or residual.std() < _ROUNDING or not is_heavy(residual):
-        return plain
+    if response.family != "gaussian":
+        return fit(response)
+    if not (wild := is_wild(adjusted(response, covariates).values)):
+        residual = np.array((plain := fit(response))[2])
+        if residual.std() < _ROUNDING or not is_heavy(residual):
+            return plain
     rest = robust_residual(response.values, covariates)
     scores, order = ranks(rest), np.argsort(rest)
     ranked = fit(replace(response, values=scores))
+    if wild:
+        return ranked
     missed = scores - np.interp(rest - residual, rest[order], scores[order])
     return ranked if np.sum(np.square(ranked[2])) < np.sum(missed**2) else plain
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from .._base.arguments import optional_flag
 from .._base.cluster import Draws
+from .._base.memory import require_memory
 from .._base.progress import progress_bar
 from .._base.runtime import seed_of, stream_key, thread_count
 from .._base.types import Rng
@@ -110,11 +111,13 @@ def select(
     given = {name: value for name, value in locals().items() if name not in _UNSHOWN}
     rate = {name: given[name] for name in RATE_OPTIONS}
     model, set_up = as_model(knockoffs), as_statistic(statistic)
-    choose_rule(**rate, confirm=optional_flag("confirm", confirm))  # Fails before any work.
+    least = choose_rule(**rate, confirm=optional_flag("confirm", confirm))  # Fails before any work.
     seed, threads = seed_of(rng), thread_count(threads)
 
     options = {name: given[name] for name in DATA_OPTIONS}
     problem = checked_problem(X, y, needs_of(model), threads, **options)
+    cells = least.draws * (problem.predictors.count + len(problem.predictors.groups))
+    require_memory(48 * cells, f"{least.draws:,} draws of {problem.predictors.count:,} features")
     chosen, law = set_up(problem), law_of(model, problem.predictors)
     rule = choose_rule(**rate, varied=law.varied, confirm=confirm)
     with progress_bar(rule.draws, progress) as report:

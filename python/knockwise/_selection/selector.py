@@ -7,9 +7,11 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._base.arguments import split_names
 from .._base.frames import is_pandas, native
 from .._base.types import Mask
 from .._data.response import LEAST_ROWS
+from ..knockoffs._gaussian import GaussianKnockoffs
 from .select import select
 
 
@@ -90,6 +92,14 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.support_ = kept
         return self
 
+    def set_params(self, **changes: Any) -> KnockoffSelector:
+        """Changes options. `knockoffs__method` and the like also reach the default model."""
+        nested = any(key.startswith("knockoffs__") for key in changes)
+        if nested and changes.get("knockoffs", self.knockoffs) is None:
+            changes["knockoffs"] = GaussianKnockoffs()
+        super().set_params(**changes)
+        return self
+
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self, "support_")
         return self.support_
@@ -104,6 +114,7 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
 def _named(names: list[str], covariates: Any) -> Mask:
     mask = np.zeros(len(names), bool)
+    covariates = split_names(covariates, names)
     for given in [covariates] if np.ndim(covariates) == 0 else covariates:
         if isinstance(given, str) and given in names:
             mask[names.index(given)] = True

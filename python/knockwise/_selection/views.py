@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._base.arguments import listing
-from .._base.text import counted, wrap
+from .._base.text import counted, shortened, wrap
 from .._base.types import Mask, Positions
 from .._report import panels
 from .._report.figures import new_figure
@@ -55,7 +55,7 @@ def _rows(result: Findings) -> tuple[list[str], list[list[str]]]:
         g, sign = evidence.group[j], "-.+"[int(evidence.signs[j]) + 1]
         label = evidence.labels[g] if evidence.labels else g if sizes[g] > 1 else ""
         figures = f"{result.frequency[g]:.2f}", f"{strength[g]:.3f}", f"{result.q_values[g]:.3f}"
-        rows.append([str(evidence.names[j]), sign, *figures, str(label)][: len(titles)])
+        rows.append([shortened(evidence.names[j], 80), sign, *figures, str(label)][: len(titles)])
     return titles, rows
 
 

@@ -30,7 +30,7 @@ def read_header(path: Path) -> dict[str, Any]:
         try:
             header: dict[str, Any] = json.loads(file.readline(1 << 26))
             version = int(header[_KEY])
-        except ValueError, KeyError, TypeError:
+        except ValueError, KeyError, TypeError, OverflowError, RecursionError:
             raise ValueError(f"{path} isn't the record of a simulation") from None
     if version > FORMAT_VERSION:
         raise ValueError(f"{path} has format version {version}; upgrade knockwise to read it")
@@ -52,7 +52,7 @@ def _fits(value: Any, form: Any) -> bool:
 def replay(path: Path, add: Callable[[dict[str, Any]], object]) -> int:
     """Passes each trial to `add`. Returns the bytes in whole lines, as a kill can cut one."""
     with path.open("rb") as file:
-        size = len(file.readline())
+        size = len(first) if (first := file.readline()).endswith(b"\n") else 0
         for number, line in enumerate(file, 2):
             if line.endswith(b"\n"):
                 size += len(line)
@@ -87,7 +87,7 @@ def recording(
     if path is None:
         yield lambda trial: None
         return
-    if size is None:
+    if not size:
         with written_whole(path) as partial:
             partial.write_bytes(_line({_KEY: FORMAT_VERSION, "results": RESULTS_VERSION, **header}))
     else:

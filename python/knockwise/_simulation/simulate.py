@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .._base.arguments import whole_number
-from .._base.cluster import require_portable
+from .._base.cluster import in_parallel, require_portable
 from .._base.progress import progress_bar
 from .._base.runtime import seed_of, thread_count, version
 from .._base.types import Rng
@@ -136,9 +136,7 @@ def _header(
 
 def _missing_trials(jobs: list[Trials], tally: Tally, workers: int) -> Iterator[dict[str, Any]]:
     """Yields trials as they end. The settings advance together, so a short run has them all."""
-    from joblib import Parallel, delayed
-
     if tally.count < tally.limit * len(jobs):
         tasks = ((job, index) for index in range(tally.limit) for job in jobs)
-        missing = (delayed(job)(index) for job, index in tasks if not tally.has(job.number, index))
-        yield from Parallel(workers, return_as="generator_unordered")(missing)
+        missing = ((job, index) for job, index in tasks if not tally.has(job.number, index))
+        yield from in_parallel(missing, workers, "generator_unordered")

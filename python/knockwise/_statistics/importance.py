@@ -27,6 +27,9 @@ def seeded(estimator: Any, seed: int) -> Any:
 
     model = clone(estimator)
     given = model.get_params().items()
+    for _, value in given:  # A splitter has a seed, but no parameters to set it by.
+        if hasattr(value, "split") and getattr(value, "random_state", 0) is None:
+            value.random_state = seed % 2**32
     unseeded = [name for name, value in given if name.endswith("random_state") and value is None]
     return model.set_params(**dict.fromkeys(unseeded, seed % 2**32))
 

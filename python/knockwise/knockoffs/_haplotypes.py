@@ -1,8 +1,8 @@
 """The fastPHASE model of haplotypes and genotypes."""
 
-import zipfile
 from collections.abc import Hashable, Sequence
 from dataclasses import astuple
+from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -164,15 +164,18 @@ class HaplotypeModel(HiddenModel):
     @classmethod
     def load(cls, path: str | PathLike[str]) -> HaplotypeModel:
         """Reads what `save` wrote."""
-        try:
-            with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as archive:
-                saved: dict[str, Any] = {
-                    name: archive[name].tolist() if archive[name].ndim == 0 else archive[name]
-                    for name in archive
-                }
-            version = int(saved.pop("knockwise_haplotype_model"))
-        except zipfile.BadZipFile, KeyError, ValueError:
-            raise ValueError(f"{path} isn't a saved haplotype model, or is damaged") from None
+        with open(path, "rb") as file:
+            try:
+                with np.lib.npyio.NpzFile(file) as archive:
+                    saved: dict[str, Any] = {
+                        name: archive[name].tolist() if archive[name].ndim == 0 else archive[name]
+                        for name in archive
+                    }
+                version = int(saved.pop("knockwise_haplotype_model"))
+                if version <= FORMAT_VERSION:
+                    signature(cls).bind(**saved)
+            except Exception:  # The readers of archives and arrays fail in a dozen ways.
+                raise ValueError(f"{path} isn't a saved haplotype model, or is damaged") from None
         if version > FORMAT_VERSION:
             raise ValueError(f"{path} has format version {version}; upgrade knockwise to read it")
         return cls(**saved)

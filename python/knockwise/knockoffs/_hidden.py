@@ -11,6 +11,7 @@ from .. import _core
 from .._base.calls import Calls
 from .._base.cluster import Draws
 from .._base.runtime import thread_count
+from .._base.settings import Settings
 from .._base.types import Floats, Rng
 from .._data.features import read_features
 from .._data.predictors import Predictors
@@ -28,7 +29,7 @@ from ._sequence import SequenceSampler, roles_of
 _HELD, _MOST_DRAWS = 2_500_000_000, 64
 
 
-class HMMKnockoffs:
+class HMMKnockoffs(Settings):
     """Knockoffs for genotypes, haplotypes and other sequences of small whole numbers.
 
     X's columns must be in their order along the sequence. NaN is a missing call.
