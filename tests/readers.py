@@ -8,7 +8,7 @@ from bed_reader import to_bed
 
 import knockwise as kw
 from knockwise._gwas.phenotypes import read_phenotypes
-from knockwise._io.plink import Plink
+from knockwise._io.genotypes import Genotypes
 from knockwise._io.sumstats import strengths
 from knockwise._io.tables import read_rows_named
 
@@ -31,7 +31,7 @@ def readers(folder):
     to_bed(folder / "set.bed", np.arange(12.0).reshape(4, 3) % 3)
     for name, text in TEXTS.items():
         (folder / name).write_text(text)
-    design, plink = kw.designs.AR1(30, 4), Plink(folder / "set", 1)
+    design, plink = kw.designs.AR1(30, 4), Genotypes(folder / "set")
     kw.simulate(design, amplitude=3, trials=2, rng=0, threads=1, record=folder / "run")
     kw.HaplotypeModel.from_fastphase(folder / "fit").save(folder / "model")
     pd.DataFrame({"a": [1.5, 2], "Y": ["u", "v"]}).to_parquet(folder / "table.parquet")
@@ -46,7 +46,7 @@ def readers(folder):
     }
     for name in TEXTS:
         if name.startswith("set"):
-            found[name] = lambda _: Plink(folder / "set", 1).read(np.arange(1))
+            found[name] = lambda _: Genotypes(folder / "set").calls(np.arange(1), np.arange(1))
         elif name.startswith("fit"):
             found[name] = lambda _: kw.HaplotypeModel.from_fastphase(folder / "fit")
     return {name: (folder / name, partial(read, folder / name)) for name, read in found.items()}

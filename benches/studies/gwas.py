@@ -1,181 +1,200 @@
-"""Error rates and power of `gwas` on coalescent genotypes, which don't come from our own model.
+"""Error rates and power of `gwas` and `gwas_summary`, on coalescent and on real genotypes.
 
-pip install msprime; python benches/studies/gwas.py [errors] [side] [--traits 200]
+pip install msprime; python benches/studies/gwas.py [--traits 50] [--only REGEX] [--data FOLDER]
 
-Each cohort gets one haplotype model and many traits. A rate more than two standard errors above
-its level is marked with "!".
+FOLDER holds mice/mice.bed and human/reference.vcf.gz. A locus is true if it holds a causal SNP. A
+rate more than two standard errors above its level gets a "!", and fails the run.
 """
 
 import argparse
+import re
+import sys
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from bed_reader import to_bed
-from joblib import Parallel, delayed
-from power import header
-from scipy import special
+from bed_reader import open_bed
+from coalescent import admixed, haplotypes, paired, siblings, write_plink
+from report import header, line
 
 import knockwise as kw
+from knockwise._io.genotypes import Genotypes
 
-#: People in a cohort, and the SNPs and base pairs of a chromosome.
-ROWS, SNPS, LENGTH = 1000, 200, 4e6
-RESOLUTION, COHORTS = 0.1, 4
-
-
-def genotypes(seed: int, chromosomes: int) -> list[np.ndarray]:
-    """Our cohort, an earlier one of its population, and one that split off 500 generations ago."""
-    import msprime  # As a global, it can't be sent to the workers.
-
-    demography = msprime.Demography()
-    for name in "ours", "other", "ancestral":
-        demography.add_population(name=name, initial_size=10_000)
-    demography.add_population_split(500, derived=["ours", "other"], ancestral="ancestral")
-    rng, parts = np.random.default_rng(seed), []
-    for _ in range(chromosomes):
-        first, second = rng.integers(1, 2**31, 2)
-        options = {"demography": demography, "sequence_length": LENGTH, "recombination_rate": 1e-8}
-        trees = msprime.sim_ancestry(
-            {"ours": 2 * ROWS, "other": ROWS}, random_seed=first, **options
-        )
-        trees = msprime.sim_mutations(trees, 3e-9, model="binary", random_seed=second)
-        X = (
-            trees.genotype_matrix()
-            .astype(np.int8)
-            .reshape(-1, 3 * ROWS, 2)
-            .sum(axis=2, dtype=np.int8)
-            .T
-        )
-        common = np.flatnonzero(np.abs(X[:ROWS].mean(axis=0) - 1) < 0.9)
-        parts.append(X[:, np.sort(rng.choice(common, SNPS, replace=False))])
-    return np.split(np.hstack(parts), 3)
+Generator = np.random.Generator
+SPARSE, STRONG = [6] * 10, [30] + [6] * 8
 
 
 @dataclass
-class Cohort:
-    prefix: Path
-    X: list[np.ndarray]
-    model: kw.HaplotypeModel | None = None
+class Setting:
+    X: np.ndarray
+    #: Each causal SNP's expected z-score.
+    sizes: list[float]
+    #: What else the trait holds, beside noise.
+    shared: Callable[[Generator], Any] = lambda _: 0
+    cases: float | None = None
+    missing: float = 0
+    panel: np.ndarray | None = None
+    #: Files that hold X already.
+    files: Path | None = None
+    options: dict[str, Any] = field(default_factory=dict)
 
-    def study(self, y: np.ndarray, **options: Any) -> kw.Loci:
-        pheno = pd.DataFrame({"IID": range(ROWS), "y": y})
-        return kw.gwas(
-            self.prefix, pheno, resolution=RESOLUTION, model=self.model, threads=1, **options
+
+def trait(setting: Setting, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    X = setting.X
+    common = np.flatnonzero(np.abs(X.mean(axis=0) - 1) < 0.88)
+    causal = rng.choice(common, len(setting.sizes), replace=False)
+    effects = rng.choice([-1, 1], len(causal)) * setting.sizes / np.sqrt(len(X))
+    y = X[:, causal] @ (effects / X[:, causal].std(axis=0)) + setting.shared(rng)
+    y += rng.standard_normal(len(X))
+    return causal, y if setting.cases is None else y > np.quantile(y, 1 - setting.cases)
+
+
+def results(setting: Setting, traits: list[np.ndarray], folder: Path) -> Iterator[kw.Loci]:
+    options, X = {"fdr": 0.1, "rng": 1} | setting.options, setting.X
+    if setting.panel is None:
+        gaps = np.random.default_rng(0).random(X.shape, np.float32) < setting.missing
+        files = setting.files or write_plink(folder / "study", np.where(gaps, np.nan, X))
+        table = pd.DataFrame(np.transpose(traits)).add_prefix("y")
+        pheno = table.assign(IID=Genotypes(files).people.IID)
+        yield from kw.gwas(files, pheno, trait=list(table), max_missing=0.1, **options).values()
+        return
+    files, z = write_plink(folder / "panel", setting.panel), (X - X.mean(axis=0)) / X.std(axis=0)
+    for y in traits:
+        r = (y - y.mean()) @ z / (len(y) * y.std())
+        table = pd.DataFrame({"Z": r * np.sqrt((len(y) - 2) / (1 - r**2)), "A1": "A", "A2": "G"})
+        yield kw.gwas_summary(
+            table.assign(SNP=table.index.map("rs{}".format)), files, len(y), **options
         )
 
 
-def cohort(folder: str, seed: int, chromosomes: int) -> Cohort:
-    made, sites = (
-        Cohort(Path(folder, str(seed)), genotypes(seed, chromosomes)),
-        np.arange(chromosomes * SNPS),
+def scores(result: kw.Loci, causal: pd.DataFrame) -> list[float]:
+    groups = result.to_frame()
+    holds = np.array(
+        [
+            (groups.chromosome == c) & (groups.start <= x) & (x <= groups.end)
+            for c, x in causal.to_numpy()
+        ]
     )
-    described = {
-        "iid": range(ROWS),
-        "sid": sites,
-        "chromosome": 1 + sites // SNPS,
-        "bp_position": sites,
-    }
-    to_bed(f"{made.prefix}.bed", made.X[0].copy(), {name: list(x) for name, x in described.items()})
-    first = made.study(np.random.default_rng(seed).standard_normal(ROWS), pfer=1, draws=1)
-    print(f"{first.model.states} states. {first.guarantee.check.text}", flush=True)
-    made.model = first.model
-    return made
-
-
-def traits(rng: np.random.Generator, made: Cohort, loci: int, size: float) -> tuple:
-    """The causal SNPs, and each sample's trait. Each has a z-score of about `size` in ours."""
-    causal = rng.choice(made.X[0].shape[1], loci, replace=False)
-    effects = rng.choice([-size, size], loci) / np.sqrt(ROWS) / made.X[0][:, causal].std(axis=0)
-    return causal, [X[:, causal] @ effects + rng.standard_normal(ROWS) for X in made.X]
-
-
-def summary_statistics(X: np.ndarray, y: np.ndarray) -> pd.DataFrame:
-    z = (y - y.mean()) @ X / (np.sqrt(ROWS) * y.std() * X.std(axis=0).clip(1e-9))
-    return pd.DataFrame({"ID": range(len(z)), "P": 2 * special.ndtr(-np.abs(z))})
-
-
-def counts(result: kw.Loci, causal: np.ndarray) -> tuple[int, int]:
-    """The true and the false loci. A SNP's position is its number."""
-    real = [
-        ((a <= causal) & (causal <= b)).any()
-        for a, b in zip(result.loci.start, result.loci.end, strict=True)
+    true, (once, strict) = holds.any(axis=0), (groups.pfer_level <= level for level in (1, 0.1))
+    errors = [
+        np.sum(once & ~true),
+        np.any(strict & ~true),
+        np.sum(groups.selected & ~true) / max(groups.selected.sum(), 1),
     ]
-    return sum(real), len(real) - sum(real)
-
-
-def first_draw(result: kw.Loci, causal: np.ndarray) -> tuple[int, int]:
-    """The same for plain knockoffs, without side information."""
-    found = result.selections[RESOLUTION]
-    selected = kw.knockoff_filter(found.W[0], fdr=0.1)
-    true = int(np.isin(selected, found.to_frame().group[result.snps.position.isin(causal)]).sum())
-    return true, len(selected) - true
-
-
-def share(true: int, false: int) -> tuple[float, int]:
-    return false / max(1, true + false), true
-
-
-def one_trait(made: Cohort, index: int, binary: bool, preselected: bool) -> list[tuple]:
-    rng = np.random.default_rng([5, index])
-    causal, (y, earlier, _) = traits(rng, made, 30, 10 if binary else 7)
-    options = {"candidates": summary_statistics(made.X[1], earlier), "p_threshold": 1e-3}
-    result = made.study(
-        y > np.quantile(y, 0.6) if binary else y, rng=index, **options if preselected else {}
+    found = (
+        own[true].sum() / len(causal) for own in (groups.selected, strict, groups.pvalue < 5e-8)
     )
-    strict, (true, false) = counts(result, causal), counts(result.at(fdr=0.1), causal)
-    return [(strict[1] > 0, strict[0]), share(true, false), share(*first_draw(result, causal))]
+    return [*errors, *found]
 
 
-def cells(scores: list) -> str:
-    (rate, found), error = (
-        np.mean(scores, axis=0).T,
-        np.std(scores, axis=0)[:, 0] / len(scores) ** 0.5,
-    )
-    figures = zip(rate, error, found, strict=True)
-    return " | ".join(
-        f"{r:.3f} ({e:.3f}){'!' * int(r > 0.1 + 2 * e)} / {n:.1f}" for r, e, n in figures
-    )
-
-
-def errors(folder: str, count: int) -> None:
-    cohorts = Parallel(-1)(delayed(cohort)(folder, seed, 4) for seed in range(COHORTS))
-    header("Trait", "Preselected", "FWER 0.1 / true loci", "FDR 0.1", "FDR 0.1, one draw")
-    for binary in False, True:
-        for preselected in False, True:
-            runs = (
-                delayed(one_trait)(cohorts[i % COHORTS], i, binary, preselected)
-                for i in range(count)
+def settings(data: Path | None) -> Iterator[tuple[str, Callable[[], Setting]]]:
+    rng = np.random.default_rng(0)
+    one = cache(lambda: haplotypes([15_000], 4, 1))
+    two = cache(lambda: haplotypes([1000, 1000], 4, 2))
+    people = cache(lambda: paired(one()))
+    for name, sizes in ("10 loci", SPARSE), ("one strong locus", STRONG):
+        yield f"10,000 unrelated, {name}", lambda sizes=sizes: Setting(people()[:10_000], sizes)
+        for count in 500, 5000:
+            yield (
+                f"Panel of {count:,}, {name}",
+                lambda sizes=sizes, count=count: Setting(
+                    people()[:10_000], sizes, panel=people()[-count:]
+                ),
             )
-            label = (
-                f"{'Case/control' if binary else 'Quantitative'} | {'yes' if preselected else 'no'}"
-            )
-            print(f"| {label} | {cells(Parallel(-1)(runs))} |", flush=True)
+    yield "5% missing calls", lambda: Setting(people()[:4000], STRONG, missing=0.05)
+    yield "50% cases", lambda: Setting(people()[:4000], [8] * 10, cases=0.5)
+    yield "2% cases", lambda: Setting(people()[:10_000], [16] * 10, cases=0.02)
+    for families in 300, 1000:
 
+        def shared(rng: Generator, families: int = families) -> np.ndarray:
+            return rng.standard_normal(families).repeat(4)
 
-def informed(made: Cohort, index: int) -> list[tuple]:
-    causal, (y, _, other) = traits(np.random.default_rng([6, index]), made, 50, 4.5)
-    result = made.study(
-        y, fdr=0.1, draws=1, side_info=summary_statistics(made.X[2], other), rng=index
+        yield (
+            f"{families:,} families of 4",
+            lambda families=families, shared=shared: Setting(
+                siblings(one()[: 4 * families], 4, rng), [9] * 10, shared
+            ),
+        )
+    yield (
+        "Two populations",
+        lambda: Setting(paired(two()), [7] * 10, lambda _: np.arange(2000) >= 1000),
     )
-    return [share(*first_draw(result, causal)), share(*counts(result, causal))]
+
+    def mosaics() -> Setting:
+        X, shares = admixed(two(), rng)
+        return Setting(X, [7] * 10, lambda _: 3 * shares)
+
+    yield "Admixed", mosaics
+    yield (
+        "1,000 unrelated, hidden Markov",
+        lambda: Setting(people()[:1000, ::3], [7] * 10, options={"states": 10, "resolution": 0.05}),
+    )
+    if data is None:
+        return
+
+    def mice() -> Setting:
+        X = open_bed(data / "mice" / "mice.bed").read()
+        z = np.nan_to_num((X - np.nanmean(X, axis=0)) / np.nanstd(X, axis=0))
+        # Families are clusters of the most alike animals.
+        from scipy.cluster.hierarchy import fcluster, linkage
+
+        family = fcluster(linkage(z, "ward"), 170, "maxclust")
+        X = np.where(np.isnan(X), np.nanmean(X, axis=0), X)
+        return Setting(
+            X,
+            [9] * 10,
+            lambda rng: 0.7 * rng.standard_normal(171)[family],
+            files=data / "mice" / "mice",
+            options={"resolution": 0.05},
+        )
+
+    def humans() -> Setting:
+        files = Genotypes(path := data / "human" / "reference.vcf.gz")
+        X = files.dosages(np.arange(len(files.people)), np.arange(len(files.snps)))
+        return Setting(X, [9] * 5, files=path, options={"maf": 0.05})
+
+    yield "1,814 related mice", mice
+    yield "300 people, real", humans
 
 
-def side(folder: str, count: int) -> None:
-    made = cohort(folder, COHORTS, 16)
-    header("Without: FDR 0.1 / true loci", "With the other population's summary statistics")
-    scores = Parallel(-1)(delayed(informed)(made, i) for i in range(count))
-    print(f"| {cells(scores)} |")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--traits", type=int, default=50)
+    parser.add_argument("--only", default="", help="run the rows whose name matches")
+    parser.add_argument("--data", type=Path)
+    arguments, failed = parser.parse_args(), False
+    header(
+        "Study", "PFER 1", "FWER 0.1", "FDR 0.1", "Found at FDR 0.1", "At FWER 0.1", "At p < 5e-8"
+    )
+    for name, make in settings(arguments.data):
+        if not re.search(arguments.only, name):
+            continue
+        setting = make()
+        causal, traits = zip(
+            *(trait(setting, np.random.default_rng([5, k])) for k in range(arguments.traits)),
+            strict=True,
+        )
+        with tempfile.TemporaryDirectory() as folder:
+            found = list(results(setting, list(traits), Path(folder)))
+            snps = Genotypes(setting.files or next(Path(folder).glob("*.bed"))).snps
+        places = snps[["chromosome", "position"]]
+        table = np.array(
+            [scores(own, places.iloc[sites]) for own, sites in zip(found, causal, strict=True)]
+        )
+        means, errors = table.mean(axis=0), table.std(axis=0)[:3] / np.sqrt(len(table))
+        over = means[:3] > np.array([1, 0.1, 0.1]) + 2 * errors
+        rates = (
+            f"{m:.2f} ({e:.2f}){'!' * int(o)}" for m, e, o in zip(means, errors, over, strict=False)
+        )
+        line([name, *rates, *(f"{m:.2f}" for m in means[3:])])
+        failed |= over.any()
+    sys.exit(int(failed))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", default=["errors", "side"])
-    parser.add_argument("--traits", type=int, default=200)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        for study in arguments.studies:
-            globals()[study](folder, arguments.traits)
-            print()
+    main()

@@ -6,6 +6,7 @@ from . import bounds, designs, knockoffs, testing
 from ._base.runtime import version as _version
 from ._gwas.gwas import gwas
 from ._gwas.loci import Loci
+from ._gwas.summary import gwas_summary
 from ._io.tables import read_table
 from ._lasso.debiased import DebiasedLasso, debiased_lasso
 from ._lasso.leave_out import LeaveOneOutTest, leave_one_out_test
@@ -17,6 +18,7 @@ from ._rules.adaptive import AdaptiveSelection, adaptive_filter
 from ._rules.filters import knockoff_filter
 from ._selection.result import Selection
 from ._selection.select import select
+from ._selection.summary import select_summary
 from ._simulation.result import Simulation
 from ._simulation.simulate import simulate
 from ._statistics.importance import Importance
@@ -52,6 +54,7 @@ __all__ = [
     "debiased_lasso",
     "designs",
     "gwas",
+    "gwas_summary",
     "knockoff_filter",
     "knockoffs",
     "lasso_path",
@@ -59,6 +62,7 @@ __all__ = [
     "leave_one_out_test",
     "read_table",
     "select",
+    "select_summary",
     "simulate",
     "stability_selection",
     "testing",

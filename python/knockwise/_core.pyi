@@ -5,7 +5,7 @@ from typing import final
 
 from ._base.calls import Calls, Codes
 from ._base.cluster import Draws
-from ._base.types import Floats, Positions
+from ._base.types import Floats, Positions, Singles
 from ._data.design import Design
 from ._data.moments import Moments
 from ._data.predictors import Table
@@ -52,6 +52,7 @@ __all__ = [
     "statistics",
     "strong_pairs",
     "swaps",
+    "unit_columns",
     "unpack_calls",
     "whiten",
 ]
@@ -64,6 +65,7 @@ class Sampler:
     def draw(self, seed: int, index: int, threads: int) -> Floats: ...
 
 def standardize(x: Floats, centre: bool, threads: int) -> tuple[Floats, Floats, Floats]: ...
+def unit_columns(x: Singles, centre: bool) -> Floats: ...
 def correlation(x: Floats, threads: int) -> Floats: ...
 def product(left: Floats, right: Floats, threads: int) -> Floats: ...
 def inverse(matrix: Floats, threads: int) -> Floats: ...

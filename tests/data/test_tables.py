@@ -261,7 +261,7 @@ def test_a_rounded_composition_is_found_among_other_columns():
     table = pd.DataFrame(X.round(4)).add_prefix("g")
     table.insert(0, "age", RNG(1).uniform(20, 80, 300))
     found = kw.select(table.assign(dose=RNG(2).random(300)), y, rng=0)
-    assert noted(found, "The 20 columns from 'g0' to 'g19' are shares")
+    assert noted(found, "The 20 columns from 'g0' to 'g19' were taken as parts")
     assert "g3" in found.names
     assert not kw.simulate(table, trials=5, shape="linear", threads=1, rng=0).table.exceeded.any()
 

@@ -14,7 +14,7 @@ from knockwise._base.calls import Calls
 from knockwise._gwas.chromosomes import on_autosomes
 from knockwise._gwas.phenotypes import read_phenotypes
 from knockwise._gwas.snps import in_region
-from knockwise._io.plink import Plink
+from knockwise._io.genotypes import Genotypes
 from knockwise._io.sumstats import strengths
 
 BIM = ["chr1 rs1 0 90000001 a G", "chr1 rs2 0 90000003 ACGT -", "scaffold_7 rs3 0 5 C T"]
@@ -30,7 +30,7 @@ def plink(bim=BIM, fam=FAM):
     to_bed("set.bed", np.arange(12.0).reshape(4, 3) % 3)
     Path("set.bim").write_text("\n".join(bim))
     Path("set.fam").write_text("\n".join(fam))
-    return Plink("set", 1)
+    return Genotypes("set")
 
 
 @pytest.mark.parametrize("space", [" ", "\t", " \t  "])
@@ -46,7 +46,7 @@ def test_any_white_space_and_any_names_are_kept_as_written(space):
 def test_positions_are_exact_and_negative_ones_exclude():
     found = plink([BIM[0], "chr1 rs2 0 -5 A G", "chr1 rs3 0 1e+08 C T"])
     assert found.snps.position.tolist() == [90_000_001, 10**8]
-    assert found.read(np.arange(4)).values()[0].tolist() == [0, 2]
+    assert found.calls(np.arange(4), np.arange(2)).values()[0].tolist() == [0, 2]
     assert "negative position" in found.notes[0]
 
 
@@ -65,7 +65,7 @@ def test_phenotypes_join_however_they_come():
     Path("bare.txt").write_text("f 007\tcase\nf 12\tcontrol\nf NA\tcase\n")
     assert read_phenotypes(people, "bare.txt", None, None, "auto").rows.tolist() == [1, 2, 3]
     numbered = pl.DataFrame({"IID": [12, 7], "height": [1.5, 1.7], "a": [1, 2], "b": [3, 4]})
-    found = read_phenotypes(people, numbered, ["height"], "a,b", "auto")
+    found = read_phenotypes(people, numbered, "height", "a,b", "auto")
     assert (found.y.tolist(), list(found.covariates)) == ([1.7, 1.5], ["a", "b"])
 
 

@@ -8,13 +8,15 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import replace
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .linalg import one_blas_thread
 from .progress import Report, unreported
+from .runtime import in_threads
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,21 @@ def over_workers(
         found.append(arrays)
         draws.report(part.stop)
     return list(map(np.concatenate, zip(*found, strict=True)))
+
+
+def over_cluster[T, R](function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+    """Yields the function's results in order: from the cluster if one is in use, else from threads."""
+    if not _cluster_slots():
+        return in_threads(function, items, threads)
+    # The data stay inside each job. As arguments they would be scattered.
+    return in_parallel(
+        ((partial(_applied, function, own), None) for own in items), -1, "generator", 1
+    )
+
+
+def _applied[T, R](function: Callable[[T], R], item: T, _: None) -> R:
+    with one_blas_thread():
+        return function(item)
 
 
 def in_parallel(

@@ -1,5 +1,7 @@
 """Matrix operations whose result doesn't depend on the number of threads."""
 
+from typing import Any
+
 import numpy as np
 
 from .. import _core
@@ -18,6 +20,14 @@ def residuals(x: Floats, fixed: Floats, threads: int) -> Floats:
     if x.ndim == 1:
         return residuals(x[:, None], fixed, threads)[:, 0]
     return _core.residuals(contiguous(x), contiguous(fixed), threads) if fixed.size else x
+
+
+def one_blas_thread() -> Any:
+    """Returns a context in which NumPy's and SciPy's own products round alike on any machine."""
+    import scipy.linalg  # noqa: F401  Only libraries that are loaded can be limited.
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1)
 
 
 def contiguous(matrix: Floats) -> Floats:

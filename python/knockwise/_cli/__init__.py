@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from .demo import demo
-from .gwas import gwas_command
+from .gwas import gwas_command, gwas_summary_command
 from .infer import infer
 from .select import select_command
 from .simulate import simulate_command
@@ -33,7 +33,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, gwas_command, infer, select_command, simulate_command],
+    commands=[demo, gwas_command, gwas_summary_command, infer, select_command, simulate_command],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="knockwise")

@@ -37,9 +37,11 @@ class Outputs:
         """Takes its options out of `given`."""
         return cls(*map(given.pop, ("out", "plot", "report")))
 
-    def check(self, inputs: Sequence[Any], others: Sequence[Path | None] = ()) -> None:
-        """Fails before any work is done. `others` are written too."""
-        written = [path for path in (self.out, self.plot, self.report, *others) if path]
+    def check(
+        self, inputs: Sequence[Any], others: Sequence[Path | None] = (), track: Path | None = None
+    ) -> None:
+        """Fails before any work is done. `others` are written too, and a BED `track`."""
+        written = [path for path in (self.out, self.plot, self.report, *others, track) if path]
         if len({path.resolve() for path in written}) < len(written):
             raise ValueError("the outputs must name different files")
         read = [Path(path) for path in inputs if path and Path(path).exists()]
@@ -50,7 +52,8 @@ class Outputs:
                 raise ValueError(f"writing {path} would overwrite a file that is read")
             if path.exists() and not path.is_file():
                 raise ValueError(f"{path} isn't a regular file")
-            if path.suffix in (".bed", ".bim", ".fam"):
+            own_track = path == track and not path.with_suffix(".bim").exists()
+            if path.suffix in (".bim", ".fam") or (path.suffix == ".bed" and not own_track):
                 raise ValueError(f"{path} is the name of a PLINK file; write to another")
             require_writable(path)
         if self.out:
@@ -107,7 +110,7 @@ def _command() -> str:
     for parameter in context.command.params:
         name = str(parameter.name)
         given = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
-        if (given or name == "seed") and name not in ("out", "plot", "report", "threads"):
+        if (given or name == "seed") and name not in ("out", "plot", "report", "bed", "threads"):
             value = context.params[name]
             for each in value if isinstance(value, tuple) else [value]:
                 flag = parameter.opts[:1] if isinstance(parameter, click.Option) else []

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._base.arguments import split_names
 from .._base.calls import spread
 from .._base.frames import is_pandas, native
 from .._base.linalg import product
 from .._base.types import Floats, Mask, Positions
-from .features import Features, column_position, require_same_order
+from .columns import identifies
+from .features import Features, are_names, column_position, require_same_order
 from .moments import Moments
 from .sample import Related, Sample
 from .tails import is_heavy, ranks
@@ -45,16 +47,15 @@ def _coded(labels: Any) -> Positions:
 
 
 def declared(option: Any, table: Any) -> tuple[list[Clusters], list[int]]:
-    """Returns the clusters that the option or the row labels give, and their column in X."""
-    name = getattr(getattr(table, "index", None), "name", None)
-    if option is False:
+    """Returns the clusters that the option gives, and the columns of X that hold them."""
+    if option is None or option is False:
         return [], []
-    if option is None or (isinstance(option, str) and option == name not in table.columns):
-        repeats = name is not None and not table.index.is_unique
-        return [Clusters(_coded(table.index), f"by {name!r}")] if repeats else [], []
-    if isinstance(option, str):
-        position = column_position(table, option, "clusters")
-        return [Clusters(_coded(table.iloc[:, position]), f"by {option!r}")], [position]
+    names = split_names(option, getattr(table, "columns", ()))
+    if are_names(names, table):
+        levels = table.index.names if is_pandas(table) else []
+        held = [column_position(table, name, "clusters") for name in names if name not in levels]
+        labels = (table.index.get_level_values(x) if x in levels else table[x] for x in names)
+        return [Clusters(_coded(own), f"by {own.name!r}") for own in labels], held
     labels = native(option)
     require_same_order(table, labels, "clusters")
     if np.shape(labels) not in ((len(table),), (len(table), 1)):
@@ -64,15 +65,24 @@ def declared(option: Any, table: Any) -> tuple[list[Clusters], list[int]]:
     return [Clusters(_coded(np.ravel(labels)), "as given")], []
 
 
-def undeclared(features: Features, table: Any, rows: Mask) -> list[Clusters]:
-    """Returns the clusters of the identifiers that repeat."""
+def undeclared(features: Features, table: Any, rows: Mask, known: list[Clusters]) -> list[Clusters]:
+    """Returns the clusters of the identifiers that repeat: columns, covariates and row labels."""
     if not is_pandas(table):
         return []
-    found = (
-        Clusters(_coded(table.iloc[:, features.positions[j]]), f"by {features.x.names[j]!r}")
-        for j in features.x.identifiers
-    )
-    return [own for own in found if own.of(rows).max() + 1 < rows.sum()]
+    places = [features.positions[j] for j in features.x.identifiers]
+    places += [
+        j for j in features.covariate_positions if j < features.width and identifies(table, j)
+    ]
+    columns = [table.iloc[:, j] for j in places]
+    if table.index.names[0] is not None:
+        columns.append(table.index.get_level_values(0))
+    found = (Clusters(_coded(own), f"by {own.name!r}") for own in columns)
+    return [
+        own
+        for own in found
+        if own.of(rows).max() + 1 < rows.sum()
+        and not any(np.array_equal(own.codes, other.codes) for other in known)
+    ]
 
 
 def coarsest(found: list[Clusters], rows: Mask) -> Clusters | None:
@@ -93,16 +103,23 @@ def with_indicators(sample: Sample, codes: Positions, source: str) -> Sample:
     """Makes a few clusters covariates."""
     if (count := codes.max() + 1) == len(codes):
         return sample
+    if first_rows(codes, sample.response.original) is not None:
+        raise ValueError(
+            f"y never differs within the {count} clusters {source}, so they are the samples; "
+            "pass one row for each"
+        )
     indicators = 1.0 * (codes[:, None] == np.arange(1, count))
     features = sample.features.adjusted_for(indicators, "clusters")
     return sample.noted(f"Adjusted for {count} clusters of rows, {source}.", features=features)
 
 
-def whitened_clusters(sample: Sample, codes: Positions, source: str, threads: int) -> Sample:
+def whitened_clusters(
+    sample: Sample, codes: Positions, source: str, ranked: bool, threads: int
+) -> Sample:
     """Takes from each row a share of its cluster's mean, as a random intercept calls for."""
     if codes.max() + 1 == len(codes):
         return sample
-    related = _related(sample, lambda left: Whitening.of_clusters(codes, left), threads)[0]
+    related = _related(sample, lambda left: Whitening.of_clusters(codes, left), ranked, threads)[0]
     note = (
         f"The rows fall in {codes.max() + 1} clusters, {source}. Within one, y's noise has a "
         f"correlation of {related.whitening.correlation:.2f}, which was taken out."
@@ -110,36 +127,46 @@ def whitened_clusters(sample: Sample, codes: Positions, source: str, threads: in
     return _whitened(sample, related, note)
 
 
-def whitened_series(sample: Sample, threads: int) -> Sample:
+def whitened_series(sample: Sample, ranked: bool, threads: int) -> Sample:
     """Takes the rows before it from each row, if both X and y's noise run on from row to row."""
     y, chance = sample.response.original, 3 / np.sqrt(len(sample.labels))
     steps = np.diff(y if y.ndim == 1 else y[:, 0])
-    # A table that is sorted by y is no series.
-    few = np.count_nonzero(steps) < 2 * len(sample.response.classes)
-    if len(y) < 2 * MANY or few or (steps >= 0).all() or (steps <= 0).all():
+    # A table that is sorted by y, as a whole or within groups, is no series.
+    rises, changes = np.sum(steps > 0), np.count_nonzero(steps)
+    if len(y) < 2 * MANY or changes < len(y) / 20 or not 0.25 < rises / changes < 0.75:
         return sample
     if max(_persistence(own.values[:, None]) for own in sample.response.amounts()) < chance:
         return sample
-    if (of_x := _persistence(sample.features.x.values)) < 0.05:
+    if _persistence(x := sample.features.x.values) < 0.05:
         return sample
-    related, left = _related(sample, Whitening.of_series, threads)
+    of_x = _persistence(_own_parts(x, threads))
+    related, left = _related(sample, Whitening.of_series, ranked, threads)
     # A null's variance is too small by about twice the product of the two.
-    if (noise := related.whitening.correlation) < chance or noise * of_x < 0.025:
+    if (noise := related.whitening.correlation) < chance or noise * of_x < 0.04:
         return sample
-    x = sample.features.x.values
     x = related.whitening(x[:, spread(x.shape[1], _FITTED)])
     # A null's variance is still too small by this factor. The filter flatters its own residuals.
     excess = np.mean(_spectrum(x) * _spectrum(related.whitening(left)))
     if excess * (1 + 2 * len(related.whitening.filters) / len(x)) > 1.15 + 5 / np.sqrt(x.size):
         raise ValueError(
             "neighbouring rows are alike in X and in y, in a way that can't be taken out, as after "
-            "a moving average; pass the unsmoothed series, or keep rows that lie further apart"
+            "a moving average; pass the unsmoothed series, or keep rows that lie further apart. "
+            "If their order means nothing, pass clusters=False"
         )
     note = (
         f"Neighbouring rows are alike, as in a series in time: y's noise has a correlation of "
         f"{noise:.2f} between them, which was taken out. clusters=False leaves it."
     )
     return _whitened(sample, related, note)
+
+
+def _own_parts(x: Floats, threads: int) -> Floats:
+    """Returns what the other columns leave of each, if the rows are enough to tell."""
+    if 3 * x.shape[1] > len(x):
+        return x
+    z = _core.standardize(x, True, threads)[0]
+    gram = _core.correlation(z, threads) + 0.01 * np.eye(x.shape[1])
+    return product(z, _core.inverse(gram, threads), threads)
 
 
 def _spectrum(values: Floats) -> Floats:
@@ -155,12 +182,15 @@ def _persistence(values: Floats) -> float:
 
 
 def _related(
-    sample: Sample, estimate: Callable[[Floats], Whitening], threads: int
+    sample: Sample, estimate: Callable[[Floats], Whitening], ranked: bool, threads: int
 ) -> tuple[Related, Floats]:
-    """Fits y and the dependence in turn, from a start that overstates it. Adds the residuals."""
+    """Fits y and the dependence in turn, from a start that overstates it. Adds the residuals.
+
+    A y with heavy tails is `ranked` now or never, since ranks would undo the whitening.
+    """
     amounts = [
         replace(own, values=(scores := ranks(own.values)), original=scores)
-        if sample.response.family in ("poisson", "cox") and is_heavy(own.values)
+        if ranked and not sample.response.classes and is_heavy(own.values)
         else own
         for own in sample.response.amounts()
     ]

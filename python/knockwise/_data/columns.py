@@ -25,8 +25,13 @@ _FEW = 12
 #: From so many rows on, a level needs a few of them; and a feature has at most so many levels.
 _LEAST_TO_POOL, _LEAST_IN_LEVEL, _MOST_LEVELS = 20, 3, 100
 _CLUSTER_NAME = re.compile(
-    r"(?i:(.*[ _.-]|sample|pat|patient|u?subj|subject|[ief])?id|mrn"
+    r"(?i:(.*[ _.-]|sample|pat|patient|u?subj|subject|[iefp])?id|mrn"
     r"|(patient|subject|participant|individual|person)[ _.]?(no|number)?)|.*[a-z]I[Dd]"
+)
+#: With few values, a column of such a name may be a feature.
+_UNIT_NAME = re.compile(
+    r"animal|mouse|rat|donor|family|household|litter|cage|site|cent(re|er)|hospital|clinic|school",
+    re.I,
 )
 _ID_NAME = re.compile(
     rf"{_CLUSTER_NAME.pattern}|(?i:index|row|no\.|Unnamed: 0|\.\.\.1|sample[ _.]?(no|number)?)"
@@ -139,7 +144,23 @@ def _labels_the_rows(counts: Positions, name: Hashable | None) -> bool:
     if name is None or len(counts) < 3:
         return False
     effective = rows**2 / np.sum(counts**2)
-    return bool(_CLUSTER_NAME.fullmatch(str(name)) or effective > np.clip(rows / 10, 30, 80))
+    named = len(counts) >= (_least_clusters(name) or np.inf)
+    return bool(named or effective > np.clip(rows / 10, 30, 80))
+
+
+def _least_clusters(name: Hashable) -> int | None:
+    """Returns how many values make a column of this name an identifier, if any number does."""
+    return (
+        3 if _CLUSTER_NAME.fullmatch(str(name)) else 20 if _UNIT_NAME.fullmatch(str(name)) else None
+    )
+
+
+def identifies(frame: pd.DataFrame, j: int) -> bool:
+    """Says whether a column of numbers names the rows or their clusters."""
+    kind = frame.dtypes.iloc[j].kind
+    return _least_clusters(frame.columns[j]) is not None and _numbers_the_rows(
+        frame, j, frame.columns[j], kind
+    )
 
 
 def _pooled(counts: Positions) -> Positions:
@@ -163,7 +184,7 @@ def _indicators(codes: Floats, level: Positions, name: Hashable) -> Floats:
 
 def _numbers_the_rows(frame: pd.DataFrame, j: int, name: Hashable, kind: str) -> bool:
     """Says whether a column only numbers the rows or their clusters."""
-    named = kind in "iuf" and _ID_NAME.fullmatch(str(name))
+    named = kind in "iuf" and (_ID_NAME.fullmatch(str(name)) or _least_clusters(name))
     if not named and (kind not in "iu" or len(frame) < 10):
         return False
     values = frame.iloc[:, j].to_numpy(float, na_value=np.nan)
@@ -171,7 +192,7 @@ def _numbers_the_rows(frame: pd.DataFrame, j: int, name: Hashable, kind: str) ->
         measured = _MEASURE_NAME.search(str(name)) or 1700 < values[0] < 2200
         return not measured and bool((np.diff(values) == 1).all())
     seen = values[~np.isnan(values)]
-    least = 3 if _CLUSTER_NAME.fullmatch(str(name)) else len(values)
+    least = _least_clusters(name) or len(values)
     return bool((seen == np.round(seen)).all()) and len(np.unique(seen)) >= least
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from .._base.arguments import listing
 from .._base.calls import spread
 from .._base.linalg import product
-from .._base.types import Floats, Positions
+from .._base.types import Floats, Mask, Positions
 from .columns import Columns
 from .response import Response
 from .sample import standardized_with_gaps
@@ -30,22 +30,31 @@ def log_ratios(x: Columns, reference: Any) -> tuple[Columns, int | None, list[st
     parts = numeric[_constant_sum(values)]
     if not parts.size and reference is None:
         return x, None, []
-    logs, kind = np.array(x.values[:, parts if parts.size else numeric]), "shares of a whole"
+    found, parts = bool(parts.size), parts if parts.size else numeric
+    parts = parts[standardized_with_gaps(x.values[:, parts])[2] > 0]
+    logs, kind = np.array(x.values[:, parts]), "parts of a whole"
     if (negative := np.nanmin(logs, axis=0, initial=0) < 0).any():
-        if not parts.size:
-            name = x.names[x.feature[numeric[np.argmax(negative)]]]
+        if not found:
+            name = x.names[x.feature[parts[np.argmax(negative)]]]
             raise ValueError(
                 f"reference needs counts or shares, and {name!r} has negative values; "
                 "pass columns that are no part of the whole as covariates"
             )
         kind = "centred log-ratios"
     else:
-        parts = parts if parts.size else numeric
+        logs[~(logs > 0).any(axis=1)] = np.nan  # An empty sample has no shares.
         logs = np.log(np.maximum(logs, np.min(logs, where=logs > 0, initial=np.inf) / 2))
+    if not found:
+        # Counts follow the depth of their row, and an age or a dose doesn't.
+        spreads = standardized_with_gaps(logs)[2]
+        counts = (spreads > np.median(spreads) / 3) | [
+            x.names[j] == reference for j in x.feature[parts]
+        ]
+        parts, logs = parts[counts], logs[:, counts]
     names = [x.names[j] for j in x.feature[parts]]
     if len(names) < 2:
         raise ValueError("reference needs at least two columns of counts or shares")
-    if reference is None or (reference in (True, "auto") and reference not in names):
+    if reference is None or reference is True or (reference == "auto" and reference not in names):
         place = _steadiest(logs)
     elif reference in names:
         place = names.index(reference)
@@ -57,7 +66,7 @@ def log_ratios(x: Columns, reference: Any) -> tuple[Columns, int | None, list[st
     changed[:, parts] = logs - logs[:, [place]]
     changed[:, parts[place]] = 0
     note = (
-        f"The {len(parts)} columns from {names[0]!r} to {names[-1]!r} are {kind}. Each was tested "
+        f"The {len(parts)} columns from {names[0]!r} to {names[-1]!r} were taken as {kind}. Each was tested "
         f"by its log-ratio to {names[place]!r}, which wasn't tested; reference= picks another."
     )
     return replace(x, values=changed), int(x.feature[parts[place]]), [note]
@@ -68,7 +77,7 @@ def log_counts(x: Columns, y: list[Response]) -> tuple[Columns, list[str]]:
 
     That changes no feature from a null to a signal, or back.
     """
-    head = x.values[:50]
+    head = np.nan_to_num(x.values[:50], nan=1)
     parts = np.flatnonzero(((head % 1 == 0) & (head >= 0)).all(axis=0))
     if len(parts) < 20 or (wide := np.log1p(head[:, parts]).std(axis=0) > 1).mean() < 0.5:
         return x, []
@@ -94,8 +103,11 @@ def _constant_sum(values: Floats) -> Positions:
     none = np.empty(0, np.intp)
     if values.shape[1] < _LEAST_PARTS or len(values) < 8:
         return none
-    rows = values[spread(len(values), 64)]
-    if len(rows := rows[~np.isnan(rows).any(axis=1)][:16]) < 6:
+    rows = values[spread(len(values), 16)]
+    if not _informative(rows).all():
+        usable = np.flatnonzero(_informative(values))
+        rows = values[usable[spread(len(usable), 16)]] if usable.size else rows[:0]
+    if len(rows) < 4:
         return none
     with np.errstate(all="ignore"):
         steps = np.pad(rows[1:] - rows[0], ((0, 0), (1, 0)))
@@ -116,8 +128,15 @@ def _constant_sum(values: Floats) -> Positions:
     return found
 
 
+def _informative(rows: Floats) -> Mask:
+    """Marks the rows that are complete, and not empty."""
+    return ~np.isnan(rows).any(axis=1) & (np.count_nonzero(rows, axis=1) > 0.02 * rows.shape[1])
+
+
 def _is_whole(parts: Floats) -> bool:
-    parts = parts[~np.isnan(parts).any(axis=1)]
+    parts = parts[~np.isnan(parts).any(axis=1) & parts.any(axis=1)]
+    if len(parts) < 4:
+        return False
     totals, spreads = parts.sum(axis=1), parts.var(axis=0)
     if not totals.var() < _ROUNDING * spreads.sum() or np.count_nonzero(spreads) < _LEAST_PARTS:
         return False

@@ -79,7 +79,7 @@ def split_target(X: Any, y: Any) -> tuple[Any, Any, list[int]]:
     table, y = as_table(X, "X"), native(y)
     target = []
     if isinstance(y, str) or (
-        isinstance(y, list | tuple) and 0 < len(y) < 4 and _are_names(y, table)
+        isinstance(y, list | tuple) and 0 < len(y) < 4 and are_names(y, table)
     ):
         if len(y := split_names(y, getattr(table, "columns", ()))) > 2:
             raise ValueError(
@@ -108,7 +108,7 @@ def read_features(
     given = split_names(native(covariates), getattr(table, "columns", ()))
     if given is None or (isinstance(given, list | tuple) and not given):
         given = np.empty((len(table), 0))
-    elif _are_names(given, table):
+    elif are_names(given, table):
         named = [column_position(table, name, "covariates") for name in given]
         if set(named) & set(others):
             raise ValueError("the covariates can't include y or the clusters")
@@ -145,7 +145,7 @@ def read_features(
     return Features(x, fixed, positions, width, places)
 
 
-def _are_names(given: Any, table: Any) -> bool:
+def are_names(given: Any, table: Any) -> bool:
     """Says whether these are column names. Text with an entry for each row is values."""
     if (
         is_pandas(given)

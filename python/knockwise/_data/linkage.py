@@ -28,9 +28,6 @@ def least_correlation(groups: Any) -> float | None:
 
 def clusters(columns: Floats, least: float, threads: int) -> list[Positions]:
     """Returns the clusters of two or more standardized columns, by average linkage."""
-    from scipy.cluster.hierarchy import fcluster, linkage
-    from scipy.spatial.distance import squareform
-
     # No cluster reaches beyond the columns that a chain of such correlations connects.
     pairs = np.array(_core.strong_pairs(contiguous(columns), least - 1e-5, _LINKS, threads))
     first, second = pairs.reshape(-1, 3)[:, :2].T.astype(np.intp)
@@ -38,11 +35,21 @@ def clusters(columns: Floats, least: float, threads: int) -> list[Positions]:
     for label in np.flatnonzero(np.bincount(component) > 1):
         own = np.flatnonzero(component == label)
         require_memory(30 * len(own) ** 2, f"clustering {len(own):,} correlated columns")
-        distance = (1 - np.abs(_core.correlation(contiguous(columns[:, own]), threads))).clip(0)
-        tree = linkage(squareform(distance, checks=False), "average")
-        cluster = fcluster(tree, 1 - least, "distance")
+        correlation = _core.correlation(contiguous(columns[:, own]), threads)
+        cluster = clusters_of_matrix(correlation, least)
         found += [own[cluster == k] for k in np.flatnonzero(np.bincount(cluster) > 1)]
     return found
+
+
+def clusters_of_matrix(correlation: Floats, least: float) -> Positions:
+    """Returns each column's cluster."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import squareform
+
+    if len(correlation) < 2:
+        return np.zeros(len(correlation), np.intp)
+    tree = linkage(squareform((1 - np.abs(correlation)).clip(0), checks=False), "average")
+    return np.asarray(fcluster(tree, 1 - least, "distance"), np.intp)
 
 
 def connected(count: int, first: Positions, second: Positions) -> Positions:

@@ -45,14 +45,25 @@ def conditional_means(values: Floats, threads: int) -> Floats:
     """Returns the values with each NaN filled. A column that never varies gets its one value."""
     (z, mean, scale), gaps = standardized_with_gaps(values), np.isnan(values)
     varies = np.flatnonzero(scale > 0)
-    z, unseen, means = z[:, varies], gaps[:, varies], np.zeros(values.shape)
+    # A copy of a column, with the same gaps, must stay one.
+    correlation = None if len(scale) > MAX_NARROW else _core.correlation(z, threads)
+    dependent = _core.dependent_columns(z, correlation, threads) if len(z) > 20 else []
+    copies = [
+        (j, terms)
+        for j, terms in dependent
+        if all((gaps[:, k] <= gaps[:, j]).all() for k, _ in terms)
+    ]
+    varies = np.setdiff1d(varies, [j for j, _ in copies])
+    own, unseen, means = z[:, varies], gaps[:, varies], np.zeros(values.shape)
     if len(varies) > MAX_NARROW:
-        for block in cut_into_blocks(z, np.ones(len(varies), int), threads):
+        for block in cut_into_blocks(own, np.ones(len(varies), int), threads):
             near = block.columns + block.linked
-            own = _expected(z[:, near], unseen[:, near], threads)[:, : len(block.columns)]
-            means[:, varies[block.columns]] = own
+            found = _expected(own[:, near], unseen[:, near], threads)
+            means[:, varies[block.columns]] = found[:, : len(block.columns)]
     else:
-        means[:, varies] = _expected(z, unseen, threads)
+        means[:, varies] = _expected(own, unseen, threads)
+    for j, terms in copies:
+        means[:, j] = sum(weight * means[:, k] for k, weight in terms)
     return np.where(gaps, mean + scale * means, values)
 
 

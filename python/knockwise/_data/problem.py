@@ -41,7 +41,7 @@ class Rows:
         if linear and response.family == "poisson":
             response = response.as_amounts()
         response = adjusted(response, predictors.fixed)
-        if not self.needs.linear:
+        if not self.needs.linear and self.sample.related is None:
             # An exact guarantee allows no look at X and y together.
             pilot = cast(Design, predictors) if self.needs.estimated else None
             if (ranked := normal_if_heavy(response, predictors, pilot)) is not None:

@@ -12,7 +12,7 @@ from .._base.frames import is_pandas
 from .._base.types import Mask
 from . import clusters as dependence
 from .composition import log_counts, log_ratios
-from .copies import originals
+from .copies import originals, replicates
 from .covariates import expanded
 from .features import read_features, split_target
 from .missing import filled
@@ -95,8 +95,8 @@ def repaired(
     missing = "as given" if packed else "refuse" if needs.complete else "keep"
     read, rows = _reader(table, y, covariates, target + held, family, centre, not packed, missing)
     sample = read(rows)
-    if clusters is None:
-        found += dependence.undeclared(sample.features, table, rows)
+    if clusters is not False:
+        found += dependence.undeclared(sample.features, table, rows, found)
     many = dependence.coarsest(found, rows)
     if (
         not packed
@@ -104,6 +104,13 @@ def repaired(
     ):
         note = f"{np.sum(~kept)} of {len(kept)} rows are copies of others, and were counted once."
         sample = _fewer(sample, read, rows, kept, note)
+    if (
+        not (many or packed or clusters is False)
+        and (codes := replicates(sample.features.x.values)) is not None
+    ):
+        every = np.zeros(len(rows), np.intp)
+        every[rows] = codes
+        many = dependence.coarsest([dependence.Clusters(every, "by their equal features")], rows)
     if (
         many
         and (kept := dependence.first_rows(many.of(rows), sample.response.original)) is not None
@@ -132,8 +139,14 @@ def repaired(
         return sample
     sample = filled(_pulled_in(sample) if needs.estimated else sample, threads)
     if many:
-        return dependence.whitened_clusters(sample, many.of(rows), many.source, threads)
-    return sample if clusters is False else dependence.whitened_series(sample, threads)
+        return dependence.whitened_clusters(
+            sample, many.of(rows), many.source, not needs.linear, threads
+        )
+    return (
+        sample
+        if clusters is False
+        else dependence.whitened_series(sample, not needs.linear, threads)
+    )
 
 
 def _fewer(

@@ -1,43 +1,40 @@
-"""A genome-wide association study: from PLINK files to loci, through `select`."""
+"""A genome-wide association study of genotypes."""
 
 from collections.abc import Mapping, Sequence
-from copy import replace
-from numbers import Real
+from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from .. import _core
-from .._base.arguments import optional_flag, positive, positive_number, whole_number
-from .._base.calls import Calls, blocks, stretches
-from .._base.linalg import product, residuals
-from .._base.runtime import seed_of, thread_count
+from .._base.arguments import choice, whole_number
+from .._base.linalg import one_blas_thread
 from .._base.types import Floats, Mask, Rng
+from .._data.covariates import expanded
 from .._data.repairs import usable_rows
-from .._data.tails import is_heavy, ranks, robust_residual
-from .._io import sumstats
-from .._io.plink import File, Plink
-from .._rules.rules import choose_rule
-from .._selection.select import select
+from .._data.sample import Sample
+from .._data.scores import Scores
+from .._io.genotypes import File, Genotypes
+from .._selection.evidence import Described
 from ..knockoffs._haplotypes import HaplotypeModel
-from ..knockoffs._hidden import HMMKnockoffs
 from ..knockoffs._hmm import MAX_STATES
-from .chromosomes import on_autosomes
+from .cohort import Cohort
+from .hidden import hidden_selections
 from .loci import Loci
-from .phenotypes import read_phenotypes
-from .snps import ALLELE, Clusters, in_region, of_model, usable
-from .structure import ancestry
-
-if TYPE_CHECKING:
-    import pandas as pd
+from .phenotypes import Phenotypes, read_phenotypes
+from .relatives import Kinship, kinship
+from .scan import null_model, scan
+from .snps import of_model
+from .structure import ancestry, halves
+from .study import Study, require_candidates
 
 
 def gwas(
     bfile: File | Sequence[File],
     pheno: Any = None,
     *,
-    trait: str | None = None,
+    trait: str | Sequence[str] | None = None,
+    knockoffs: str | None = None,
     family: str = "auto",
     covariates: Any = None,
     resolution: float | Sequence[float] = 0.02,
@@ -63,15 +60,21 @@ def gwas(
     rng: Rng = None,
     threads: int | None = None,
     progress: bool | None = None,
-) -> Loci:
+) -> Any:
     """Finds the groups of SNPs that a trait depends on, given all the other SNPs.
+
+    Returns `Loci`; for a list of traits, a dict of them by name.
 
     Parameters
     ----------
     bfile
-        The prefix of PLINK's .bed, .bim and .fam; or several, as a list or with a `*`.
+        A PLINK 1 prefix, or a PGEN, BGEN or VCF file; or several, as a list or with a `*`.
     pheno, trait
-        A file or data frame with IDs, and its column to explain. By default the .fam's phenotype.
+        A file or data frame with IDs, and its column or columns to explain. By default
+        the .fam's phenotype.
+    knockoffs
+        "moments", which allows for relatives and mixed ancestry; or "hmm", the hidden Markov
+        knockoffs of unrelated people. The default is "moments", unless `states` or `model` is given.
     covariates
         Columns of `pheno`, or files or data frames with IDs.
     resolution
@@ -94,158 +97,120 @@ def gwas(
     states, model
         The haplotype model's number of states; or an earlier result's `model`, or its saved file.
     """
-    rates: dict[str, Any] = {"fwer": fwer, "fdr": fdr, "pfer": pfer, "k": k, "draws": draws}
-    rates |= {
-        "threshold": threshold,
-        "aggregate": aggregate,
-        "confirm": optional_flag("confirm", confirm),
-    }
-    if fwer is None and fdr is None and pfer is None:
-        rates["fwer"] = 0.1
-    choose_rule(**rates)
-    resolutions = _checked(resolution, maf, max_missing, pcs, states)
-    if autosomes is not None:
-        whole_number("autosomes", autosomes)
-    seed, threads = seed_of(rng), thread_count(threads)
+    study = Study.of(locals())
+    whole_number("pcs", pcs, least=0, most=100)
+    whole_number("states", 1 if states is None else states, most=MAX_STATES)
     model = HaplotypeModel.load(model) if isinstance(model, str | PathLike) else model
     if model is not None and not isinstance(model, HaplotypeModel):
         raise ValueError(f"model must be a HaplotypeModel or its file, not {model!r}")
+    implied = "moments" if states is None and model is None else "hmm"
+    hidden = choice("knockoffs", knockoffs or implied, ("moments", "hmm")) == "hmm"
+    if implied == "hmm" and not hidden:
+        raise ValueError("states and model belong to knockoffs='hmm'")
 
-    plink = Plink(bfile, threads)
-    snps, people = plink.snps, read_phenotypes(plink.people, pheno, trait, covariates, family)
-    notes = people.notes + plink.notes
-    wanted = _candidates(snps, candidates, p_threshold, region, columns, notes)
-    several = isinstance(side_info, list | tuple)
-    studies = side_info if several else [] if side_info is None else [side_info]
-    known = np.empty((len(snps), len(studies)))
-    for column, study in zip(known.T, studies, strict=True):
-        column[:], note = sumstats.strengths(snps, study, columns)
-        notes.append(note)
+    genotypes, several = Genotypes(bfile), not (trait is None or isinstance(trait, str))
+    if several and not (np.ndim(trait) == 1 and len(names := list(trait or []))):
+        raise ValueError(f"trait must name a column or a list of them, not {trait!r}")
+    traits = [
+        read_phenotypes(genotypes.people, pheno, name, covariates, family)
+        for name in (names if several else [trait])
+    ]
     # A bad trait or covariate fails here, before the genotypes are read.
-    usable_rows(np.zeros((len(people.rows), 1)), people.y, people.covariates, family)
-
-    calls = plink.read(people.rows)
-    asked = snps.chromosome.isin(snps.chromosome[wanted]).to_numpy() & (region is not None)
-    autosomal, said = on_autosomes(
-        snps.chromosome, calls, plink.people.sex.iloc[people.rows], autosomes
-    )
-    kept, filters = usable(snps, calls, maf, max_missing, asked | autosomal)
-    notes += said
-    chromosomes = stretches(snps.chromosome[kept].to_numpy())
-    components = ancestry(
-        _only(calls, kept), [part.start for part in chromosomes[1:]], pcs, threads
-    )
-    fixed = people.covariates.assign(**{f"ancestry {j + 1}": x for j, x in enumerate(components.T)})
-    notes += [filters, _ANCESTRY.format(components.shape[1], pcs)] if pcs else [filters]
-    if model is None:
-        kept &= snps.chromosome.isin(snps.chromosome[wanted & kept]).to_numpy()
-    else:
-        kept, model = of_model(snps, model, kept)
-        notes.append(f"The model's {kept.sum():,} SNPs were analysed, whatever the filters.")
-    if not (wanted & kept).any():
-        raise ValueError(f"none of the {wanted.sum():,} candidate SNPs is left. {filters}")
-    if not wanted.all() and (lost := np.sum(wanted & ~kept)):
-        notes.append(
-            f"{lost:,} candidates weren't tested: the filters or the model leave them out."
-        )
-    snps, wanted, known = snps[kept].reset_index(drop=True), wanted[kept], known[kept]
-    calls = replace(_only(calls, kept), names=snps.snp.tolist())
-
-    if model is None:
-        model = HaplotypeModel.fit(
-            calls, states=states, ploidy=2, chromosomes=snps.chromosome, threads=threads
-        )
-        model.alleles = snps.counted.str[:ALLELE].tolist()
-    clusters, selections = Clusters(calls, snps.chromosome, threads), {}
-    for share in resolutions:
-        groups = clusters.at(share)
-        selections[share] = select(
-            calls,
-            people.y,
-            knockoffs=HMMKnockoffs(model),
-            family=family,
-            groups=groups,
-            candidates=wanted,
-            covariates=fixed,
-            clusters=False,
-            side_info=_strongest(known, groups) if studies else None,
-            rng=seed,
-            threads=threads,
-            progress=progress,
-            **rates,
-        )
-    snps = snps.drop(columns=["file", "line"]).assign(
-        z=_marginal(calls, people.y, fixed, family, threads)
-    )
-    return Loci(people.trait, snps, selections, model, notes)
+    samples = [_sample(own, family, hidden) for own in traits]
+    genotypes.snps, notes = study.annotated(genotypes.snps)
+    found: dict[str, Loci] = {}
+    with one_blas_thread():
+        for key in dict.fromkeys(own.rows.tobytes() for own in traits):
+            shared = _Shared(
+                study,
+                Cohort.of(genotypes, np.frombuffer(key, np.intp), study.run.threads, progress),
+                model,
+            )
+            for own, sample in zip(traits, samples, strict=True):
+                if own.rows.tobytes() == key:
+                    found[own.trait] = shared.loci(own, sample, hidden, genotypes.notes + notes)
+    return {own.trait: found[own.trait] for own in traits} if several else found[traits[0].trait]
 
 
-_ANCESTRY = (
-    "Adjusted for {} principal components of ancestry: those among {} on which both halves of the "
-    "genome agree."
-)
-
-
-def _checked(
-    resolution: Any, maf: float, max_missing: float, pcs: int, states: int | None
-) -> list[float]:
-    for name, value, most in ("maf", maf, 0.5), ("max_missing", max_missing, 1):
-        if not isinstance(value, Real) or not 0 <= float(value) <= most:
-            raise ValueError(f"{name} must lie between 0 and {most}, not {value!r}")
-    whole_number("pcs", pcs, least=0, most=100)
-    whole_number("states", 1 if states is None else states, most=MAX_STATES)
-    shares = np.ravel(resolution).tolist() or [None]
-    return sorted({float(positive("resolution", share, most=1)) for share in shares})
-
-
-def _candidates(
-    snps: pd.DataFrame,
-    given: Any,
-    p_threshold: float | None,
-    region: str | None,
-    columns: Mapping[str, str] | None,
-    notes: list[str],
-) -> Mask:
-    wanted = np.ones(len(snps), bool) if region is None else in_region(snps, region)
-    if given is None:
-        if p_threshold is not None:
-            raise ValueError("p_threshold needs summary statistics as the candidates")
-        return wanted
-    if p_threshold is None:
-        chosen, note = sumstats.listed(snps, given)
-    else:
-        least = -np.log10(positive_number("p_threshold", p_threshold))
-        strength, note = sumstats.strengths(snps, given, columns)
-        chosen = strength > least
-        note += f" {chosen.sum():,} have p < {p_threshold:g}."
-    if not (wanted & chosen).any():
+def _sample(people: Phenotypes, family: str, hidden: bool) -> Sample:
+    sample = usable_rows(np.zeros((len(people.rows), 1)), people.y, people.covariates, family)
+    if sample.response.family == "multinomial" and not hidden:
         raise ValueError(
-            f"no SNP is a candidate{'' if region is None else ' in the region'}. {note}"
+            f"{people.trait} has {len(sample.response.classes)} classes, which only "
+            "knockoffs='hmm' takes; or study each class against the others"
         )
-    notes.append(note)
-    return wanted & chosen
+    return sample
 
 
-def _only(calls: Calls, kept: Mask) -> Calls:
-    return calls if kept.all() else calls.sites(np.flatnonzero(kept))
+class _Shared:
+    """The work on the genotypes, which the traits of the same individuals share."""
 
+    def __init__(self, study: Study, whole: Cohort, model: HaplotypeModel | None) -> None:
+        self._study, self._whole, self._model = study, whole, model
+        self._passed = whole.only(study.passed(whole)[0])
+        self._halves, self._cohorts = halves(self._passed.snps), dict[bytes, Cohort]()
 
-def _strongest(strengths: Floats, groups: Any) -> Floats:
-    """Each study's least p-value in each group, as -log10."""
-    return np.fmax.reduceat(strengths, np.unique(groups, return_index=True)[1])
+    @cached_property
+    def _components(self) -> Floats:
+        cohort, most = self._passed, self._study.options["pcs"]
+        return ancestry(cohort.calls, len(cohort.rows), self._halves, most, cohort.threads)
 
+    @cached_property
+    def _kinship(self) -> Kinship:
+        return kinship(self._passed, self._halves, self._components)
 
-def _marginal(calls: Calls, y: Any, covariates: pd.DataFrame, family: str, threads: int) -> Floats:
-    """Each SNP's z-score on its own. For several classes, the root of their summed squares."""
-    sample = usable_rows(np.zeros((len(y), 1)), y, covariates, family)
-    given = np.column_stack([np.ones(len(y)), sample.features.covariates.values])
-    fixed = _core.standardize(given, False, threads)[0]
-    amounts = [own.values for own in sample.response.amounts()]
-    if sample.response.family == "gaussian" and is_heavy(residuals(amounts[0], fixed, threads)):
-        amounts = [ranks(robust_residual(amounts[0], fixed[:, 1:]))]
-    left = residuals(np.column_stack(amounts), fixed, threads)
-    left /= np.maximum(np.linalg.norm(left, axis=0), np.finfo(float).tiny)
-    z = np.concatenate(
-        [product(calls.sites(b).standardized().T, left, threads) for b in blocks(*calls.shape)]
-    )
-    return np.asarray(z[:, 0] if z.shape[1] == 1 else np.linalg.norm(z, axis=1))
+    def _structure_note(self) -> list[str]:
+        if not self._halves:
+            return [
+                "The SNPs lie in one region, which can't show ancestry or relatives. The individuals "
+                "are taken to be unrelated; pass components from the whole genome as covariates."
+            ]
+        note = (
+            f"Adjusted for {self._components.shape[1]} principal components of ancestry: those "
+            f"among {self._study.options['pcs']} on which both halves of the genome agree."
+        )
+        return [note] if self._study.options["pcs"] else []
+
+    def _cohort(self, kept: Mask) -> Cohort:
+        return self._cohorts.setdefault(kept.tobytes(), self._whole.only(kept))
+
+    def loci(self, people: Phenotypes, sample: Sample, hidden: bool, notes: list[str]) -> Loci:
+        study, whole, response = self._study, self._whole, sample.response
+        rarer = (
+            int(np.bincount(response.values.astype(int)).min())
+            if response.family == "binomial"
+            else None
+        )
+        kept, filters = study.passed(whole, None if hidden else rarer)
+        notes, model = [*people.notes, *notes, *filters, *self._structure_note()], self._model
+        if model is not None:
+            kept, model = of_model(whole.snps, model, kept)
+            notes.append(f"The model's {kept.sum():,} SNPs were analysed, whatever the filters.")
+        notes += require_candidates(whole.snps, kept, filters)
+        if model is None:
+            kept = (
+                kept
+                & whole.snps.chromosome.isin(
+                    whole.snps.chromosome[kept & whole.snps.wanted].unique()
+                ).to_numpy()
+            )
+        cohort, sample = self._cohort(kept), expanded(sample, whole.threads)
+        null = null_model(
+            response, np.hstack([sample.features.covariates.values, self._components])
+        )
+        if hidden:
+            fixed = people.covariates.assign(
+                **{f"ancestry {j + 1}": x for j, x in enumerate(self._components.T)}
+            )
+            selections, model = hidden_selections(study, cohort, people.y, fixed, model)
+            scanned = scan(cohort, null, lambda _: np.asarray, study.run.progress)
+        else:
+            whitening, said = self._kinship.fitted(null.residuals[:, 0])
+            # The kinship has a part for each chromosome that passed, and only some may be tested.
+            order = self._passed.snps.chromosome.unique().tolist()
+            numbers = [order.index(name) for name in cohort.snps.chromosome.unique()]
+            scanned = scan(cohort, null, lambda k: whitening(numbers[k]), study.run.progress)
+            described = Described.of(response, [*sample.notes, *null.notes, *said], "")
+            selections = study.selections(cohort, Scores(scanned.z, scanned.chromosomes), described)
+        snps = cohort.snps.assign(z=scanned.z, effect=scanned.effect, pvalue=scanned.pvalue)
+        return Loci.of(people.trait, snps, cohort.sample, selections, model, notes)

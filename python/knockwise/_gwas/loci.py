@@ -1,25 +1,42 @@
 """The result of `gwas`."""
 
 from collections.abc import Iterator
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._base.arguments import listing
-from .._base.text import wrap
-from .._base.types import Mask
-from .._report.figures import new_figure, plain
+from .._base.calls import Calls
+from .._base.text import counted, shortened, wrap
+from .._base.types import Mask, Positions
+from .._io.writing import written_whole
 from .._report.page import Content, Result
 from .._selection.result import Selection
 from .._selection.views import remarks, run
 from ..knockoffs._haplotypes import HaplotypeModel
+from . import figures
+from .peaks import EXPLAINED, IN_LOCUS, UNPLACED, UNTESTED, Peaks
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-_SHOWN = ["chromosome", "start", "end", "lead_snp", "lead_position", "size", "frequency"]
+_FIRST = ["chromosome", "start", "end", "lead_snp", "lead_position", "size", "frequency"]
 _LEVELS = ["q_value", "pfer_level", "borderline", "confirmation_pvalue"]
+_PRINTED = [
+    "chromosome",
+    "start",
+    "end",
+    "size",
+    "lead_snp",
+    "raising_allele",
+    "effect",
+    "pvalue",
+    "q_value",
+]
 
 
 class Loci(Result):
@@ -28,17 +45,22 @@ class Loci(Result):
     Attributes
     ----------
     loci
-        A row for each selected group: `chromosome`, `start` and `end` in base pairs, `lead_snp`
-        (the strongest on its own) with `lead_position` and `raising_allele`, `size` in SNPs,
-        `frequency`, `resolution`, and the figures of `Selection.to_frame` from `q_value` on.
+        A row for each selected group: `chromosome`, `start` and `end` in base pairs, `size` in SNPs,
+        `resolution`, `lead_snp` (the strongest on its own) with `lead_position`, `raising_allele`,
+        that allele's `effect` and its `pvalue`; and `frequency`, `q_value` and the other figures of
+        `Selection.to_frame`.
+    peaks
+        A row for each clump of SNPs with p < 5e-8. Its `status` says whether it is in a locus of the
+        coarsest resolution, is explained by one, is associated but not localised, or wasn't tested.
     snps
-        A row for each analysed SNP, with the `z` of its `counted` allele on its own.
+        A row for each analysed SNP, with the `z`, `effect` and `pvalue` of its `counted` allele on
+        its own. An effect is in the trait's units, or in log odds.
     selections
         The `Selection` at each resolution. Its columns are the rows of `snps`.
     guarantee
-        That of the coarsest resolution, with the check of its knockoffs.
+        That of the coarsest resolution, with any check of its knockoffs.
     model
-        The `HaplotypeModel`. Pass it to `gwas` to study another trait without a new fit.
+        With `knockoffs="hmm"`, the `HaplotypeModel`. Pass it to `gwas` to save a new fit.
     trait, notes, seed
         The trait's name, what was done to the data, and the `rng` that repeats the run.
     """
@@ -47,128 +69,205 @@ class Loci(Result):
         self,
         trait: str,
         snps: pd.DataFrame,
+        peaks: Peaks,
         selections: dict[float, Selection],
-        model: HaplotypeModel,
+        model: HaplotypeModel | None,
         notes: list[str],
     ) -> None:
         self.trait, self.snps, self.selections, self.model = trait, snps, selections, model
-        first = next(iter(selections.values()))
-        self.guarantee, self.seed, self.notes = (
-            first.guarantee,
-            first.seed,
-            list(dict.fromkeys(notes + first.notes)),
-        )
-        self.loci = (
-            self.to_frame().query("selected").drop(columns="selected").reset_index(drop=True)
-        )
+        self._peaks, first = peaks, next(iter(selections.values()))
+        self.guarantee, self.seed = first.guarantee, first.seed
+        self.notes = list(dict.fromkeys(notes + first.notes))
+
+    @classmethod
+    def of(
+        cls,
+        trait: str,
+        snps: pd.DataFrame,
+        sample: Calls,
+        selections: dict[float, Selection],
+        model: HaplotypeModel | None,
+        notes: list[str],
+    ) -> Loci:
+        """Finds the peaks too, by the calls of some individuals."""
+        snps = snps[["snp", "chromosome", "position", "counted", "other", "z", "effect", "pvalue"]]
+        peaks = Peaks.of(snps, sample, _leads(snps, next(iter(selections.values()))))
+        return cls(trait, snps, peaks, selections, model, notes)
 
     def at(self, **rate: Any) -> Loci:
         """The loci at another error rate, from the same draws. The options are `Selection.at`'s."""
         selections = {share: found.at(**rate) for share, found in self.selections.items()}
-        return Loci(self.trait, self.snps, selections, self.model, self.notes)
+        return Loci(self.trait, self.snps, self._peaks, selections, self.model, self.notes)
 
     def to_frame(self) -> pd.DataFrame:
         """Returns a row like those of `loci` for every tested group, with the column `selected`."""
         import pandas as pd
 
-        return pd.concat([self._groups(share) for share in self.selections], ignore_index=True)
+        return pd.concat(self._groups.values(), ignore_index=True)
 
-    def _groups(self, resolution: float) -> pd.DataFrame:
-        found = self.selections[resolution].to_frame()
-        levels = [name for name in _LEVELS if name in found]
-        snps = self.snps.join(found[["group", "frequency", "selected", *levels]])[found.tested]
-        groups = snps.groupby("group")
-        lead = snps.loc[snps.z.abs().groupby(snps.group).idxmax()].set_index("group")
-        signed = self.selections[resolution].family != "multinomial"
+    @cached_property
+    def loci(self) -> pd.DataFrame:
+        return self.to_frame().query("selected").drop(columns="selected").reset_index(drop=True)
+
+    @cached_property
+    def peaks(self) -> pd.DataFrame:
+        share = next(iter(self.selections))
+        leads = self._groups[share].query("selected").index.to_numpy()
+        return self._peaks.table(self.snps, self._rows[share], leads)
+
+    @cached_property
+    def _rows(self) -> dict[float, pd.DataFrame]:
+        return {share: found.to_frame() for share, found in self.selections.items()}
+
+    @cached_property
+    def _groups(self) -> dict[float, pd.DataFrame]:
+        """Each resolution's tested groups, indexed by their leads' rows."""
+        return {share: self._tested(share) for share in self.selections}
+
+    def _tested(self, resolution: float) -> pd.DataFrame:
+        found, rows = self.selections[resolution], self._rows[resolution]
+        levels, leads = [name for name in _LEVELS if name in rows], _leads(self.snps, found)
+        lead = self.snps.iloc[leads].join(rows[["frequency", "selected", *levels]])
+        spans = self.snps.position[rows.tested].groupby(rows.group).agg(["min", "max", "size"])
+        signed = found.family != "multinomial"
         table = lead.assign(
-            start=groups.position.min(),
-            end=groups.position.max(),
+            start=spans["min"].to_numpy(),
+            end=spans["max"].to_numpy(),
+            size=spans["size"].to_numpy(),
             lead_snp=lead.snp,
             lead_position=lead.position,
             raising_allele=lead.counted.where(lead.z >= 0, lead.other) if signed else None,
-            size=groups.size(),
+            effect=lead.effect.abs(),
             resolution=resolution,
         )
-        return table[[*_SHOWN, "raising_allele", "resolution", "selected", *levels]]
+        return table[
+            [*_FIRST, "raising_allele", "resolution", "selected", "effect", "pvalue", *levels]
+        ]
+
+    def to_bed(self, path: str | PathLike[str]) -> None:
+        """Writes the loci as a BED track for a genome browser, named by lead SNP and resolution."""
+        if Path(path).with_suffix(".bim").exists():
+            raise ValueError(f"{path} would take the place of a PLINK file; write to another")
+        lines = (
+            f"{row.chromosome}\t{max(row.start - 1, 0)}\t{row.end}\t{row.lead_snp}@{row.resolution:g}\n"
+            for _, row in self.loci.iterrows()
+        )
+        with written_whole(Path(path)) as partial:
+            partial.write_text("".join(lines), "utf-8")
+
+    def _headline(self, resolution: float) -> str:
+        groups, guarantee = self._groups[resolution], self.selections[resolution].guarantee
+        return (
+            f"{shortened(self.trait, 60)}: {groups.selected.sum()} of {len(groups):,} groups of SNPs at "
+            f"{guarantee.rate} {guarantee.level:g}, resolution {resolution:g}"
+        )
+
+    def _run(self, resolution: float) -> str:
+        found = self.selections[resolution]
+        strict, loose = (
+            counted(int(np.sum(x <= 0.1)), "group") for x in (found.pfer_levels, found.q_values)
+        )
+        return f"{run(found)} FWER 0.1 selects {strict}, and FDR 0.1 {loose}."
 
     def _remarks(self, resolution: float) -> list[str]:
-        leads = self._groups(resolution).lead_snp
+        leads = self._groups[resolution].lead_snp
+        group = self._rows[resolution].group[leads.index].to_numpy()
 
         def named(groups: Mask) -> str:
-            return listing(leads[groups[leads.index]], 12)
+            return listing(leads[groups[group]], 12)
 
         return remarks(self.selections[resolution], named)
 
+    def _of_peaks(self, most: int | None) -> list[str]:
+        peaks = self.peaks.sort_values("pvalue")
+        if peaks.empty:
+            return ["No SNP has p < 5e-8 on its own."]
+        inside, explained = (np.sum(peaks.status == own) for own in (IN_LOCUS, EXPLAINED))
+        said = [
+            f"Of {counted(len(peaks), 'peak')} with p < 5e-8, {inside} lie in a locus, and a locus explains {explained}."
+        ]
+        for status, words in (UNPLACED, "Associated, but not localised"), (UNTESTED, "Not tested"):
+            if not (own := peaks[peaks.status == status]).empty:
+                each = (f"{row.snp} ({row.chromosome}:{row.position})" for row in own.itertuples())
+                said.append(f"{words}: {listing(each, most or len(own))}.")
+        return said
+
     def summary(self, rows: int | None = 40) -> str:
         """The printed form, with at most this many loci a resolution. None shows all."""
-        blocks = []
+        blocks, formats = (
+            [],
+            {"effect": "{:.3g}".format, "pvalue": "{:.1e}".format, "q_value": "{:.3f}".format},
+        )
         for resolution, found in self.selections.items():
-            groups = self._groups(resolution)
-            loci, rate = (
-                groups[groups.selected],
-                f"{found.guarantee.rate} {found.guarantee.level:g}",
+            loci = self._groups[resolution].query("selected")[_PRINTED]
+            shown = loci[:rows].rename(columns={"raising_allele": "allele"})
+            table = shown.to_string(index=False, formatters=formats, max_colwidth=30, na_rep="")
+            table += f"\n... and {len(loci) - len(shown)} more: see .loci" * (
+                len(loci) > len(shown)
             )
-            head = f"{self.trait}: {len(loci)} of {len(groups):,} groups of SNPs at {rate}, "
-            head += f"resolution {resolution:g}."
-            table = loci[_SHOWN][:rows].to_string(index=False, float_format="{:.2f}".format)
-            more = len(loci) - len(loci[:rows])
-            table += f"\n... and {more} more: see .loci" if more else ""
-            body = table if len(loci) else wrap(f"Nothing was selected. {found.reason}")
-            blocks += [f"{head}\n{wrap(run(found))}", body, *map(wrap, self._remarks(resolution))]
-            blocks.append(wrap(f"Guarantee: {found.guarantee}"))
-        return "\n\n".join([*blocks, "\n".join(wrap(f"Note: {note}") for note in self.notes)])
+            body = table if len(loci) else wrap(f"Nothing was selected. {self._reason(resolution)}")
+            blocks += [f"{self._headline(resolution)}.\n{wrap(self._run(resolution))}", body]
+            blocks += [
+                "\n".join(map(wrap, self._remarks(resolution))),
+                wrap(f"Guarantee: {found.guarantee}"),
+            ]
+        blocks += ["\n".join(map(wrap, self._of_peaks(rows)))]
+        blocks += ["\n".join(wrap(f"Note: {note}") for note in self.notes)]
+        return "\n\n".join(filter(None, blocks))
 
     __repr__ = summary
 
+    def _reason(self, resolution: float) -> str:
+        reason = self.selections[resolution].reason or ""
+        return reason.replace("Larger groups", "A lower resolution").replace(
+            "groups='auto'", "A lower resolution"
+        )
+
     def _content(self) -> Content:
-        lead, guarantees = [], []
-        for resolution, found in self.selections.items():
-            lead.append(f"Resolution {resolution:g}: {run(found)} {found.reason or ''}".strip())
-            guarantees.append(f"Resolution {resolution:g}: {found.guarantee}")
+        shares = list(self.selections)
+        lead = [f"Resolution {x:g}: {self._run(x)} {self._reason(x)}".strip() for x in shares]
+        sections = {
+            "Peaks": self._of_peaks(None),
+            "Remarks": [remark for share in shares for remark in self._remarks(share)],
+            "Guarantee": [f"Resolution {x:g}: {self.selections[x].guarantee}" for x in shares],
+            "Notes": self.notes,
+        }
         rate = f"{self.guarantee.rate} {self.guarantee.level:g}"
         head = f"{self.trait}: {len(self.loci)} selected groups of SNPs at {rate}"
-        said = [remark for resolution in self.selections for remark in self._remarks(resolution)]
-        sections = {"Remarks": said, "Guarantee": guarantees, "Notes": self.notes}
-        return Content(head, lead, self.loci, sections)
+        return Content(head, lead, self.loci[[*_PRINTED, "resolution"]], sections)
 
     def _figures(self) -> Iterator[tuple[str, str, Figure]]:
-        yield "Evidence", "How often the knockoff draws picked each group of SNPs.", self.plot()
+        yield (
+            "Evidence",
+            "Each SNP's p-value on its own. The selected loci are orange.",
+            self.plot(),
+        )
+        for name in self.loci.sort_values("pvalue").lead_snp[:1]:
+            yield "Evidence", "The strongest locus, at each resolution.", self.plot(name)
 
-    def plot(self) -> Figure:
-        """Each group's selection frequency along the genome. It needs the extra `plot`."""
-        figure = new_figure(10, 1 + 2.2 * len(self.selections))
-        ends = self.snps.groupby("chromosome", sort=False).position.agg(["min", "max"])
-        lengths = ends["max"] - ends["min"]
-        lengths += max(1, lengths.sum() // 100)
-        offsets = lengths.cumsum() - lengths - ends["min"]
-        panels = figure.subplots(len(self.selections), squeeze=False, sharex=True)[:, 0]
-        for axes, (resolution, found) in zip(panels, self.selections.items(), strict=True):
-            groups = self._groups(resolution)
-            shift, odd = (
-                groups.chromosome.map(offsets),
-                ends.index.get_indexer(groups.set_index("chromosome").index) % 2,
-            )
-            colours = np.where(groups.selected, "#c0392b", np.where(odd, "#9aa7b4", "#4a5a6a"))
-            axes.hlines(
-                groups.frequency, groups.start + shift, groups.end + shift, colours.tolist()
-            )
-            axes.scatter(
-                groups.lead_position + shift,
-                groups.frequency,
-                np.where(groups.selected, 30, 12),
-                colours,
-            )
-            if found.threshold is not None:
-                axes.axhline(found.threshold, color="#c0392b", linestyle=":", linewidth=1)
-            rate = f"{found.guarantee.rate} {found.guarantee.level:g}"
-            title = f"{plain(self.trait)}, resolution {resolution:g}: "
-            title += f"{groups.selected.sum()} selected (red) at {rate}"
-            axes.set(ylabel="Share of draws", ylim=(-0.05, 1.05))
-            axes.set_title(title, loc="left")
-        if len(ends) > 1:
-            panels[-1].set_xticks(offsets + ends.mean(axis=1), ends.index, parse_math=False)
-            panels[-1].set_xlabel("Chromosome")
-        else:
-            panels[-1].xaxis.set_major_formatter(lambda x, _: f"{(x - offsets.iloc[0]) / 1e6:.3g}")
-            panels[-1].set_xlabel(f"Chromosome {ends.index[0]} (Mb)", parse_math=False)
-        return figure
+    def plot(self, kind: str | None = None) -> Figure:
+        """A Manhattan plot with the loci marked. It needs the extra `plot`.
+
+        A SNP's name draws its surroundings at each resolution, and "frequency" draws how often the
+        draws picked each group.
+        """
+        if kind in (None, "frequency"):
+            panels = [
+                (self._headline(x), self._rows[x], self._groups[x].query("selected"))
+                for x in self.selections
+            ]
+            return figures.along_genome(self.snps, panels, kind is not None)
+        if not (sites := np.flatnonzero(self.snps.snp == kind)).size:
+            raise ValueError(f"kind must be 'frequency' or an analysed SNP's name, not {kind!r}")
+        return figures.around(self.snps, sites[0], self.to_frame())
+
+
+def _leads(snps: pd.DataFrame, found: Selection) -> Positions:
+    """Returns the row of each tested group's strongest SNP."""
+    evidence = found._evidence
+    return (
+        snps.z.abs()[evidence.testable]
+        .groupby(evidence.group[evidence.testable])
+        .idxmax()
+        .to_numpy()
+    )

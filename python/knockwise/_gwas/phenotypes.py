@@ -37,10 +37,8 @@ def read_phenotypes(
 ) -> Phenotypes:
     notes: list[str] = []
     table = people[["PHENO"]] if pheno is None else _joined(people, pheno, "pheno", notes)
-    if trait is not None and not isinstance(trait, str):
-        if np.shape(trait) != (1,) or not isinstance(trait[0], str):
-            raise ValueError(f"trait must be the name of one column, not {trait!r}")
-        trait = trait[0]
+    if not isinstance(trait, str | None):
+        raise ValueError(f"a trait must be the name of a column, not {trait!r}")
     if trait is None and table.shape[1] != 1:
         raise ValueError(f"name the trait: one of {listing(table.columns)}")
     trait = table.columns[0] if trait is None else column_named(trait, list(table.columns))
@@ -133,7 +131,7 @@ def _joined(people: pd.DataFrame, given: Any, argument: str, notes: list[str]) -
     known = theirs.isin(ours)
     if not known.any():
         raise ValueError(
-            f"no ID of {source} ({listing(theirs, 3)}) is in the .fam file ({listing(ours, 3)})"
+            f"no ID of {source} ({listing(theirs, 3)}) is among the genotyped ({listing(ours, 3)})"
         )
     if not theirs[known].is_unique:
         raise ValueError(

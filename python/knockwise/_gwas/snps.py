@@ -15,8 +15,7 @@ from ..knockoffs._haplotypes import HaplotypeModel
 if TYPE_CHECKING:
     import pandas as pd
 
-#: The individuals on whom r^2 is measured.
-_CLUSTERED = 5000
+_LEAST_COPIES = 10
 #: A model knows an allele by so many of its bases, as its file pads all to the longest.
 ALLELE = 50
 
@@ -39,17 +38,22 @@ def in_region(snps: pd.DataFrame, region: object) -> Mask:
 
 
 def usable(
-    snps: pd.DataFrame, calls: Calls, maf: float, max_missing: float, allowed: Mask
+    snps: pd.DataFrame, rows: int, maf: float, max_missing: float, allowed: Mask, rarer: int | None
 ) -> tuple[Mask, str]:
     """The SNPs that pass the filters, and a note. Only the `allowed` are on a usable chromosome."""
-    called, mean, scale = _core.site_moments(calls)
+    minor = 0.5 - np.abs(snps.frequency.to_numpy() - 0.5) + 1e-9
     faults = {
         "not on an autosome": ~allowed,
-        f"with over {max_missing:.3g} of calls missing": calls.rows - called
-        > max_missing * calls.rows,
-        f"constant or with a minor allele frequency under {maf:.3g}": (scale == 0)
-        | (1 - np.abs(mean - 1) < 2 * maf),
+        f"with over {max_missing:.3g} of calls missing": rows - snps.called.to_numpy()
+        > max_missing * rows,
+        f"constant or with a minor allele frequency under {maf:.3g}": ~snps.varies.to_numpy()
+        | (minor < maf),
     }
+    if rarer is not None and 4 * rarer < rows:
+        # The scores of such SNPs are skewed.
+        faults[f"with under {_LEAST_COPIES} copies expected in the rarer class"] = (
+            2 * minor * rarer < _LEAST_COPIES
+        )
     kept, counts = np.ones(len(snps), bool), []
     for reason, faulty in faults.items():
         counts.append(f"{np.sum(kept & faulty):,} {reason}")
@@ -102,7 +106,7 @@ class Clusters:
     """Each chromosome's tree of adjacent merges."""
 
     def __init__(self, calls: Calls, chromosomes: pd.Series[str], threads: int) -> None:
-        calls, self._parts = calls.thinned(_CLUSTERED), stretches(chromosomes.to_numpy())
+        self._parts = stretches(chromosomes.factorize()[0])
         self._orders = [_core.merge_order(calls.sites(part), threads) for part in self._parts]
 
     def at(self, resolution: float) -> Positions:

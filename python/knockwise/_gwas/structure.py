@@ -1,35 +1,55 @@
 """Principal components of ancestry."""
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from .. import _core
 from .._base.calls import Calls, spread
 from .._base.linalg import product
-from .._base.types import Floats
+from .._base.types import Floats, Positions
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 #: The calls that each half of the genome contributes, within these numbers of SNPs.
-_CALLS, _SNPS = 200_000_000, (2000, 25_000)
+_CALLS, _SNPS = 20_000_000, (2000, 25_000)
+#: SNPs that lie so many base pairs apart are taken to be unlinked.
+_UNLINKED = 1_000_000
 
 
-def ancestry(calls: Calls, boundaries: list[int], most: int, threads: int) -> Floats:
-    """The directions among `most` principal components on which both halves of the genome agree.
+def halves(snps: pd.DataFrame) -> list[Positions]:
+    """Returns the SNPs of two parts of the genome that aren't linked; or none, for one region."""
+    count, chromosome = len(snps), snps.chromosome.factorize()[0]
+    starts = np.flatnonzero(np.diff(chromosome)) + 1
+    middle = min(starts, key=lambda start: abs(2 * start - count), default=0)
+    if count / 4 <= middle <= 3 * count / 4:
+        return [np.arange(middle), np.arange(middle, count)]
+    end, start = count // 3, count - count // 3
+    if not end:
+        return []
+    gap = snps.position.iloc[start] - snps.position.iloc[end - 1]
+    apart = chromosome[end - 1] != chromosome[start] or gap >= _UNLINKED
+    return [np.arange(end), np.arange(start, count)] if apart else []
+
+
+def ancestry(
+    calls: Callable[[Positions], Calls], rows: int, parts: list[Positions], most: int, threads: int
+) -> Floats:
+    """The directions among `most` principal components on which the genome's two `parts` agree.
 
     Any other follows a stretch of linked SNPs. Adjusting for it would hide their effects, and pass
-    these on to their neighbours. `boundaries` are the chromosomes' first SNPs, but for the first.
+    these on to their neighbours.
     """
-    rows, sites = calls.shape
-    most = min(most, rows // 20, sites // 2)
-    if most == 0:
+    if not (most := min(most, rows // 20, min(map(len, parts), default=0))):
         return np.empty((rows, 0))
-    middle = min(boundaries, key=lambda start: abs(2 * start - sites), default=0)
-    middle = middle if sites / 4 <= middle <= 3 * sites / 4 else sites // 2
     count = int(np.clip(_CALLS // rows, *_SNPS))
     first, second = (
         _orthonormal(
-            _core.call_components(calls.sites(start + spread(end - start, count)), most, threads),
-            threads,
+            _core.call_components(calls(own[spread(len(own), count)]), most, threads), threads
         )
-        for start, end in ((0, middle), (middle, sites))
+        for own in parts
     )
     left, correlations, right = np.linalg.svd(product(first.T, second, threads))
     # Unrelated spaces reach about 2 sqrt(most / rows) by chance.

@@ -28,6 +28,34 @@ HEADERS = {
     "p": ("pvalue", "p", "pval", "pboltlmm", "pboltlmminf", "plinreg", "pwald", "plrt", "pscore"),
     "log10p": ("neglog10pvalue", "log10p", "neglog10p", "mlogp", "logp"),
     "test": ("test",),
+    "allele": ("effectallele", "a1", "allele1", "ea", "alt", "testedallele"),
+    "other": (
+        "otherallele",
+        "a2",
+        "allele0",
+        "allele2",
+        "nea",
+        "noneffectallele",
+        "omitted",
+        "ax",
+        "ref",
+    ),
+    "z": ("z", "zscore", "zstat"),
+    "beta": ("beta", "b", "effect"),
+    "odds": ("oddsratio", "or"),
+    "se": ("standarderror", "se", "stderr", "sebeta", "logorse"),
+    "n": ("n", "obsct", "nmiss", "totalsamplesize", "samplesize", "weight"),
+    "frequency": (
+        "effectallelefrequency",
+        "eaf",
+        "a1freq",
+        "afallele2",
+        "afalt",
+        "freq1",
+        "af",
+        "frq",
+    ),
+    "alternative": ("alt",),
 }
 
 #: The other tests in PLINK's and regenie's output are of covariates and interactions.
@@ -56,47 +84,71 @@ def strengths(
     snps: pd.DataFrame, given: Any, columns: Mapping[str, str] | None
 ) -> tuple[Floats, str]:
     """Each SNP's -log10 p in a study, or NaN; and a note."""
+    ours, theirs, source, total = matching_rows(snps, given, columns, scored=False)
+    theirs = theirs.assign(strength=strength(theirs, source).to_numpy())
+    found, way = _matched(ours, theirs.dropna(subset="strength"))
+    if way == "position" and 100 * np.sum(found >= 0) < min(len(snps), total):
+        found[:] = np.nan  # So few match by chance on another genome build.
+    if np.isnan(found).all():
+        raise no_match(source, snps)
+    matched = f"{np.sum(found >= 0):,} of our {len(snps):,} SNPs matched by {way}"
+    return found.astype(float), f"{source}: {matched}, among {total:,} rows."
+
+
+def no_match(source: str, snps: pd.DataFrame) -> ValueError:
+    return ValueError(
+        f"{source}: no SNP with a p-value matches ours ({listing(snps.snp, 3)}), "
+        "by name or position. Positions must be of the same genome build"
+    )
+
+
+def matching_rows(
+    snps: pd.DataFrame, given: Any, columns: Mapping[str, str] | None, scored: bool
+) -> tuple[pd.DataFrame, pd.DataFrame, str, int]:
+    """Returns our SNPs' keys; the study's rows that share one, with theirs; its name and length.
+
+    `scored` asks for the columns that give a z-score, and not only for a p-value.
+    """
     import pandas as pd
 
     if not is_pandas(given := native(given)) and not isinstance(given, str | PathLike):
         raise ValueError(f"summary statistics must be a file or a data frame, not {given!r:.40}")
     source = "The summary statistics" if is_pandas(given) else Path(given).name
     named = {choice("a key of columns", k, list(HEADERS)): v for k, v in (columns or {}).items()}
-    pick = partial(_pick, named=named)
-    chunks = (
-        [picked_columns(given, pick, f"the table of summary statistics {_NEEDED}")]
-        if is_pandas(given)
-        else stream_columns(Path(given), pick, _NEEDED)
+    pick, needed = partial(_pick, named=named, scored=scored), _NEEDED[scored]
+    needed += (
+        ", and one of SNP names or two of chromosome and position. Name unusual ones with columns "
+        f"(--column), by the keys {listing(HEADERS, 20)}; those that you name must be there"
     )
-    ours, kept, total = _keys(snps.astype(str)), [], 0
+    chunks = (
+        [picked_columns(given, pick, f"the table of summary statistics {needed}")]
+        if is_pandas(given)
+        else stream_columns(Path(given), pick, needed)
+    )
+    ours, kept, total = _keys(snps[["snp", "chromosome", "position"]]), [], 0
+    names, places = pd.Index(ours.name.dropna().unique()), pd.Index(ours.place.unique())
     for chunk in chunks:
         if "test" in chunk and (additive := chunk.test.str.fullmatch(_OF_THE_SNP, na=False)).any():
             chunk = chunk[additive]
-        total, theirs = total + len(chunk), _keys(chunk)
-        theirs = theirs[theirs.name.isin(ours.name.dropna()) | theirs.place.isin(ours.place)]
-        kept.append(theirs.assign(strength=_strength(chunk.loc[theirs.index], source).to_numpy()))
+        total, keys = total + len(chunk), _keys(chunk := chunk.reset_index(drop=True))
+        keys = keys[(names.get_indexer(keys.name) >= 0) | (places.get_indexer(keys.place) >= 0)]
+        kept.append(
+            keys.join(chunk.drop(columns=["snp", "chromosome", "position"], errors="ignore"))
+        )
     if not kept:
         raise ValueError(f"{source} has no rows")
-    found, way = _matched(ours, pd.concat(kept).dropna(subset="strength"))
-    if way == "position" and 100 * np.sum(found >= 0) < min(len(snps), total):
-        found[:] = np.nan  # So few match by chance on another genome build.
-    if np.isnan(found).all():
-        raise ValueError(
-            f"{source}: no SNP with a p-value matches ours ({listing(snps.snp, 3)}), "
-            "by name or position. Positions must be of the same genome build"
-        )
-    matched = f"{np.sum(found >= 0):,} of our {len(snps):,} SNPs matched by {way}"
-    return found.astype(float), f"{source}: {matched}, among {total:,} rows."
+    return ours, pd.concat(kept, ignore_index=True), source, total
 
 
 _NEEDED = (
-    "must have a column of p-values, and one of SNP names or two of chromosome and position. "
-    "Name unusual ones with columns (--column), by the keys snp, chromosome, position, p or "
-    "log10p; those that you name must be there"
+    "must have a column of p-values",
+    "must have columns of the effect allele, and of z, or of an effect with its standard error or "
+    "p-value",
 )
+_P_ROLES = {"snp", "chromosome", "position", "p", "log10p", "test"}
 
 
-def _pick(names: list[str], named: Mapping[str, str]) -> dict[str, int]:
+def _pick(names: list[str], named: Mapping[str, str], scored: bool) -> dict[str, int]:
     """The position of each role's column, or nothing if some that are needed are absent."""
     plain = [re.sub(r"[\W_]", "", name).casefold() for name in names]
     exact = [name.casefold() for name in names]
@@ -111,8 +163,16 @@ def _pick(names: list[str], named: Mapping[str, str]) -> dict[str, int]:
         taken = role in picked or (role in ("p", "log10p") and {"p", "log10p"} & set(picked))
         if not taken and (found := [plain.index(name) for name in known if name in plain]):
             picked[role] = found[0]
-    placed = "snp" in picked or {"chromosome", "position"} <= set(picked)
-    return picked if placed and {"p", "log10p"} & set(picked) else {}
+    if "afallele2" in plain and {"allele", "other"} <= picked.keys() - named.keys():
+        picked["allele"], picked["other"] = picked["other"], picked["allele"]  # SAIGE's is second.
+    roles = set(picked)
+    placed, tested = "snp" in roles or {"chromosome", "position"} <= roles, roles & {"p", "log10p"}
+    if not scored:
+        return (
+            {role: picked[role] for role in picked if role in _P_ROLES} if placed and tested else {}
+        )
+    sized = "z" in roles or (roles & {"beta", "odds"} and ("se" in roles or tested))
+    return picked if placed and sized and "allele" in roles else {}
 
 
 def _keys(table: pd.DataFrame) -> pd.DataFrame:
@@ -136,6 +196,24 @@ def _keys(table: pd.DataFrame) -> pd.DataFrame:
     return keys[["name", "place"]]
 
 
+def placeable(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.Series[bool]:
+    """Marks their rows that may match by position.
+
+    Positions differ between genome builds, which shows in the SNPs that both tables name.
+    """
+    named = ours.merge(theirs[["name", "place"]].dropna(), on="name")
+    same_build = 2 * np.sum(named.place_x == named.place_y) >= len(named)
+    numbered = [own.name.str.fullmatch(r"rs\d+", na=False) for own in (ours, theirs)]
+    others = numbered[1] & (
+        ours.place[numbered[0]].drop_duplicates().pipe(_index).get_indexer(theirs.place) >= 0
+    )
+    return ~others & bool(same_build) & theirs.place.notna()
+
+
+def _index(values: pd.Series[Any]) -> pd.Index[Any]:
+    return values.set_axis(values).index
+
+
 def _matched(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[Floats, str]:
     """Returns each of our SNPs' strength by its name, or else by its place; and which did more."""
 
@@ -143,20 +221,13 @@ def _matched(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[Floats, str]:
         found = ours[key].map(rows.groupby(key).strength.max()).astype(float)
         return np.array(found.groupby(level=0).max(), float)
 
-    # Positions differ between genome builds, which shows in the SNPs that both tables name.
-    named = ours.merge(theirs.dropna(subset=["name", "place"]), on="name")
-    by_name, same_build = (
-        by("name", theirs),
-        2 * np.sum(named.place_x == named.place_y) >= len(named),
-    )
-    numbered = [own.name.str.fullmatch(r"rs\d+", na=False) for own in (ours, theirs)]
-    others = numbered[1] & theirs.place.isin(ours.place[numbered[0]])
-    by_place = by("place", theirs[~others & same_build])
+    by_name, by_place = by("name", theirs), by("place", theirs[placeable(ours, theirs)])
     found = np.where(np.isnan(by_name), by_place, by_name)
     return found, "name" if 2 * np.sum(by_name >= 0) >= np.sum(found >= 0) else "position"
 
 
-def _strength(table: pd.DataFrame, source: str) -> pd.Series[float]:
+def strength(table: pd.DataFrame, source: str) -> pd.Series[float]:
+    """Returns each row's -log10 p."""
     import pandas as pd
 
     role = "p" if "p" in table else "log10p"

@@ -101,10 +101,13 @@ def read_rows_named(path: Path, names: Sequence[str]) -> pd.DataFrame:
             j for row in rows for j, cell in enumerate(row) if cell.casefold() in wanted
         )
         if found:
-            key = found.most_common(1)[0][0]
+            if (key := found.most_common(1)[0][0]) >= header.width:
+                continue
             if "".join(header.names[key : key + 1]).casefold() in wanted and not is_shifted(header):
                 raise ValueError(f"{path} needs a header: line {header.line + 1} holds a feature")
             frame = parse(lines, header, path, [key])
+            if key >= frame.shape[1]:
+                continue
             label = frame.iloc[:, key]
             return frame.drop(columns=list({"", label.name}), errors="ignore").set_axis(
                 label.tolist()
@@ -118,7 +121,7 @@ def read_rows_named(path: Path, names: Sequence[str]) -> pd.DataFrame:
 def read_identified(
     path: Path, individual: Sequence[str], family: Sequence[str], known: set[str], stem: str
 ) -> pd.DataFrame:
-    """A table with a column of IDs. As in PLINK, it may have no header, and start with two.
+    """A table with a column of IDs. As in PLINK, it may have no header, and start with one or two.
 
     Then the other columns are named `stem` and a number.
     """
@@ -135,6 +138,9 @@ def read_identified(
         if header.names[1] in known or (numbers and not known.isdisjoint(seconds)):
             names = ["FID", "IID", *(f"{stem}{j + 1}" for j in range(len(header.names) - 2))]
             return parse(lines, replace(header, line=header.line - 1, names=names), path, [0, 1])
+    for header in (own for own in headers if own.names[0] in known and own.line == 0):
+        names = ["IID", *(f"{stem}{j}" for j in range(1, len(header.names)))]
+        return parse(lines, replace(header, line=-1, names=names), path, [0])
     raise ValueError(f"{path} needs a header with the column IID, and rows of as many values")
 
 

@@ -83,7 +83,7 @@ class Regression:
         if penalty is not None:
             positive_number("penalty", penalty)
         self.threads = thread_count(threads)
-        needs = Needs(flexible=covariance is None, complete=covariance is not None)
+        needs = Needs(linear=True, flexible=covariance is None, complete=covariance is not None)
         options = {
             "covariates": covariates,
             "clusters": clusters if intercept or clusters is not None else False,

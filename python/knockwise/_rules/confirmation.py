@@ -30,15 +30,21 @@ def confirms(option: bool | None, exact: bool, draws: int) -> bool:
     return (not exact and draws > 1) if option is None else option
 
 
-def confirm(problem: Rows, W: Floats, coef: Floats, varied: bool) -> Confirmed:
-    """Tests every group, in a fit of those that did best in the first draws.
+def shortlist(W: Floats, varied: bool) -> Positions:
+    """Returns the groups that did best in the first draws, from the best on.
 
-    That shortlist depends neither on the error rate nor on later draws, so one fit serves all.
+    They depend neither on the error rate nor on later draws, so one confirmation serves all.
     """
+    first = W[: bounds.DEFAULT_DRAWS]
+    levels = pfer_levels(least_v(first), varied)
+    listed = np.flatnonzero((levels <= 2) | (q_values(levels, len(first)) <= 0.3))
+    return listed[np.lexsort((-first.mean(axis=0)[listed], levels[listed]))]
+
+
+def confirm(problem: Rows, W: Floats, coef: Floats, varied: bool) -> Confirmed:
+    """Tests every group, in a fit of those on the shortlist."""
     predictors, first = problem.predictors, slice(bounds.DEFAULT_DRAWS)
-    levels = pfer_levels(least_v(W[first]), varied)
-    listed = np.flatnonzero((levels <= 2) | (q_values(levels, len(W[first])) <= 0.3))
-    listed = listed[np.lexsort((-W[first].mean(axis=0)[listed], levels[listed]))]
+    listed = shortlist(W, varied)
     columns, related = _columns_of_groups(predictors), problem.sample.related
     rows, strength = len(problem.response.values), np.abs(coef[first].mean(axis=0))
     each = int(np.clip(rows // (10 * max(len(listed), 1)), 1, _MOST_COLUMNS))

@@ -3,13 +3,16 @@
 from collections.abc import Hashable
 from copy import replace
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base.cluster import Draws
 from .._base.progress import unreported
 from .._base.types import Floats, Mask, Positions
+from .._data.predictors import Predictors
 from .._data.problem import Rows
+from .._data.response import Response
 from .._data.side_info import Variable
 from .._report.guarantee import Assumptions
 from .._rules.confirmation import Confirmed, confirm, confirms
@@ -17,6 +20,22 @@ from .._rules.sign_models import reordered
 from .._statistics.compiled import Compiled
 from .._statistics.draws import Statistic, compare
 from ..knockoffs._protocol import Law
+
+
+class Described(NamedTuple):
+    """What a result says of its data. The fields are those of `Evidence`."""
+
+    rows: int
+    family: str
+    response: str
+    direction: str
+    notes: list[str]
+    call: str
+
+    @classmethod
+    def of(cls, response: Response, notes: list[str], call: str) -> Described:
+        words = response.kind, response.description, response.direction
+        return cls(len(response.values), *words, notes, call)
 
 
 @dataclass(frozen=True)
@@ -51,6 +70,26 @@ class Evidence:
     notes: list[str]
     call: str
 
+    @classmethod
+    def of(cls, predictors: Predictors, described: Described, **found: Any) -> Evidence:
+        features = {
+            "names": predictors.features.x.names,
+            "positions": predictors.features.positions,
+            "group": predictors.group,
+            "testable": predictors.testable,
+            "labels": predictors.labels,
+        }
+        return cls(**features | described._asdict() | found)
+
+
+def ordered(W: Floats, predictors: Predictors, side: list[Variable]) -> tuple[Floats, Floats]:
+    """Returns W's signs in the order that any side information calls for, and the learnt prior."""
+    ranked, prior, tested = W, np.zeros(predictors.count), predictors.tested
+    if side:
+        ranked = np.zeros_like(W)
+        ranked[:, tested], prior[tested] = reordered(W[:, tested], side)
+    return ranked, prior
+
 
 def gather(
     problem: Rows,
@@ -69,12 +108,9 @@ def gather(
         coef = compare(problem, law, Compiled("lasso", problem), few).coef
 
     # Side information enters the statistic's prior, or else the order of the filter.
-    ranked, prior, tested = W, np.zeros(predictors.count), predictors.tested
+    ranked, prior = ordered(W, predictors, [] if learnt.size else problem.side)
     if learnt.size:
         prior[predictors.run_groups] = learnt.mean(axis=0)[np.cumsum(predictors.sizes) - 1]
-    elif problem.side:
-        ranked = np.zeros_like(W)
-        ranked[:, tested], prior[tested] = reordered(W[:, tested], problem.side)
 
     assumptions = law._assumptions(statistic.sufficient and response.family == "gaussian")
     if assumptions.exact and (problem.sample.approximate or predictors.has_gaps):
@@ -83,25 +119,16 @@ def gather(
     if early := np.sum(~converged):
         notes.append(f"The Lasso stopped early in {early} draws. That costs power at most.")
     wanted = confirms(option, assumptions.exact, len(W))
-    return Evidence(
+    return Evidence.of(
+        predictors,
+        Described.of(response, notes, call),
         W=W,
         ranked=ranked,
         confirm=option,
         confirmed=confirm(problem, ranked, coef, assumptions.varied) if wanted else None,
         prior=prior if problem.informed else None,
         side=problem.side,
-        names=predictors.features.x.names,
-        positions=predictors.features.positions,
-        group=predictors.group,
-        testable=predictors.testable,
         signs=predictors.signs(coef.mean(axis=0) * (response.family != "multinomial")),
-        labels=predictors.labels,
-        rows=len(response.values),
-        family=response.kind,
-        response=response.description,
-        direction=response.direction,
         assumptions=assumptions,
         seed=seed,
-        notes=notes,
-        call=call,
     )

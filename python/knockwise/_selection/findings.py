@@ -109,8 +109,12 @@ class Findings:
 
     @property
     def leads(self) -> list[Hashable]:
+        return self._names(self._leads)
+
+    @cached_property
+    def _leads(self) -> Mask:
         confirmed = self._evidence.confirmed
-        return self._names(confirmed.curved & ~self._kept) if confirmed else []
+        return (confirmed.curved if confirmed else False) & ~self._kept & (self._won > 1)
 
     def _false_at_most(self, confidence: float, groups: Mask) -> int:
         # The bound reads W alone, so it fails where the knockoffs do.

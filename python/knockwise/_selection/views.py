@@ -62,7 +62,7 @@ def _rows(result: Findings) -> tuple[list[str], list[list[str]]]:
 def remarks(result: Findings, named: Callable[[Mask], str] | None = None) -> list[str]:
     """Returns what a reader should know of this list. `named` lists the marked groups."""
     named = named or (lambda groups: listing(result._names(groups), 12))
-    kept, confirmed, found = result._kept, result._evidence.confirmed, []
+    kept, found = result._kept, []
     if (false := result._false_at_most(0.9, kept)) < kept.sum():
         found.append(
             f"With 90% confidence, at most {false} of these {kept.sum()} {result._unit}s are false."
@@ -77,7 +77,7 @@ def remarks(result: Findings, named: Callable[[Mask], str] | None = None) -> lis
             "fit of y does about as well without it. It may only follow a curved effect of other "
             "features, or rest on a few rows."
         )
-    if confirmed and (leads := confirmed.curved & ~kept).any():
+    if (leads := result._leads).any():
         found.append(
             f"Leads, with no guarantee: {named(leads)}. y seems to depend on each through a curve "
             "or a product, which a linear statistic misses."

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._base.linalg import contiguous, product, residuals
+from .._base.linalg import contiguous, one_blas_thread, product, residuals
 from .._base.text import counted
 from .._base.types import Floats, Positions
 from .._data import row_scales
@@ -43,10 +43,7 @@ class _Piece:
 
 
 def piecewise_construction(design: Design, method: str, threads: int) -> Construction:
-    from threadpoolctl import threadpool_limits
-
-    # The few steps in NumPy's own linear algebra must round alike on any number of threads.
-    with threadpool_limits(1):
+    with one_blas_thread():
         span, rest, factors = _conditioned(design, threads)
         row_scale = row_scales.row_scales(rest, None, threads)
         z, _, sd = _core.standardize(_free_rows(rest, span, row_scale, threads), False, threads)

@@ -32,7 +32,7 @@ mod _core {
         lasso::{lasso_batch, lasso_path},
         linalg::{
             cholesky, correlation, dependent_columns, inverse, product, residuals, row_components,
-            standardize,
+            standardize, unit_columns,
         },
         repairs::{conditional, whiten},
         statistics::{stability_counts, statistics},

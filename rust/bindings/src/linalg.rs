@@ -1,5 +1,5 @@
 use knockwise_core::linalg::{self, Cholesky, Matrix};
-use numpy::IntoPyArray;
+use numpy::{IntoPyArray, PyReadwriteArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::arrays::{MatrixIn, MatrixOut, VectorOut, to_numpy, view};
@@ -71,4 +71,13 @@ pub fn residuals<'py>(
 pub fn row_components(x: MatrixIn<'_>, count: usize, threads: usize) -> PyResult<MatrixOut<'_>> {
     let (py, x) = (x.py(), view(&x)?);
     Ok(to_numpy(py, run(py, threads, || linalg::row_components(x, count))?.1))
+}
+
+/// Takes each column as a row, and changes it in place.
+#[pyfunction]
+pub fn unit_columns(mut x: PyReadwriteArray2<'_, f32>, centre: bool) -> PyResult<MatrixOut<'_>> {
+    let (py, rows) = (x.py(), x.shape()[1].max(1));
+    let columns = x.as_slice_mut()?.chunks_exact_mut(rows);
+    let found: Vec<_> = py.detach(|| columns.map(|own| linalg::unit_column(own, centre)).collect());
+    Ok(to_numpy(py, Matrix::from_fn(3, found.len(), |i, j| found[j][i])))
 }

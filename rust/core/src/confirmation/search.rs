@@ -8,11 +8,12 @@ use super::span::{DEPENDENT, Linearized, ROUNDING, Span};
 use super::terms::{Table, Term, weighted};
 use crate::Result;
 use crate::lasso::{Family, Response};
-use crate::linalg::{Matrix, axpy, dot, normalise};
+use crate::linalg::{Matrix, axpy, dot, normalise, sum};
 
 const MOST_ADDED: usize = 40;
 /// The most terms of one pool that may stand in for a group.
 const STAND_INS: usize = 12;
+const ROWS_PER_TERM: f64 = 4.0;
 const MOST_ROUNDS: usize = 8;
 /// A link's knots double from the first number to the second, while that pays.
 const KNOTS: [usize; 2] = [6, 24];
@@ -161,11 +162,22 @@ impl Search<'_> {
                     + self.threshold() * found.fit.terms.len() as f64
                     + self.price(found.fit.splines.as_ref())
             };
-            if cost(&other) < cost(&best) {
+            if cost(&other) < cost(&best) && !self.rests_on_few(&other) {
                 best = other;
             }
         }
         Ok(best)
+    }
+
+    /// Whether a link is steep in so few rows or clusters that the terms can sort those by chance.
+    /// Least squares does this to a y of few values, and a linearized test is then far too lenient.
+    fn rests_on_few(&self, found: &Found) -> bool {
+        let squares: Vec<f64> = found.linearized.scales.iter().map(|s| s * s).collect();
+        let weights = self.table.whitening.totals(&squares);
+        let effective = sum(&weights).powi(2) / dot(&weights, &weights);
+        self.response.family == Family::Gaussian
+            && found.dispersion > found.allowance.least_noise
+            && effective < ROWS_PER_TERM * found.fit.terms.len() as f64
     }
 
     /// Solves a fit that has lost terms. A link is found anew, as the old one may be far off.

@@ -11,6 +11,7 @@ mod real;
 mod span;
 mod standardize;
 mod tiles;
+mod unit;
 mod vector;
 
 pub use blocks::{BlockDiagonal, Partition};
@@ -24,4 +25,5 @@ pub use real::Real;
 pub use span::{orthogonal_basis, project_out, remainder, residuals};
 pub use standardize::{Standardized, standardize};
 pub(crate) use tiles::{column_tiles, for_each_tile, row_tiles};
+pub use unit::unit_column;
 pub use vector::{axpy, dot, narrow, normalise, scale, sum, trimmed};
