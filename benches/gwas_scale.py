@@ -1,13 +1,13 @@
-"""`knockwise gwas` at the size of a published second-stage study.
+"""`knockwise gwas` and `gwas-summary` on a whole array, and beside plink2, BOLT-LMM and GEMMA.
 
-python benches/gwas_scale.py [ROWS]
+pip install msprime; python benches/gwas_scale.py [summary] [genotypes] [candidates] [mice] [peers]
 
-It simulates 161,000 people at 12,000 SNPs from a haplotype model, which takes 0.5 GB of disk and a
-few minutes. Then it times the command, model fit included: 4,072 preselected SNPs, a case/control
-trait, resolution 2% and ten draws.
+A coalescent stretch of 2,400 SNPs is repeated along the genome, each time with the haplotypes dealt
+to the people anew. The peers run if they are installed. The largest files take 3 GB of disk.
 """
 
-import resource
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,57 +15,154 @@ import time
 from pathlib import Path
 
 import numpy as np
-from bed_reader import create_bed
+import pandas as pd
 
-import knockwise as kw
+sys.path.insert(0, str(Path(__file__).parent / "studies"))
+from coalescent import haplotypes
 
-CHROMOSOMES, SNPS, CANDIDATES, LOCI, STATES = 20, 600, 4072, 40, 20
+OURS = f"{sys.executable} -m knockwise"
+HAPLOID = haplotypes([5000], 4, 1)
 
 
-def write_study(folder: Path, rows: int) -> np.ndarray:
-    """Returns the causal SNPs. Candidates come in runs, as linked SNPs pass a threshold."""
-    rng, sites = np.random.default_rng(0), np.arange(CHROMOSOMES * SNPS)
-    smooth = np.convolve(rng.standard_normal(len(sites)), np.hanning(150), "same")
-    candidates = np.argsort(smooth)[-CANDIDATES:]
-    np.savetxt(folder / "candidates.txt", candidates, "rs%d")
-    causal, risk = rng.choice(candidates, LOCI, replace=False), rng.logistic(size=rows)
-    described = {
-        "sid": [f"rs{j}" for j in sites],
-        "chromosome": 1 + sites // SNPS,
-        "bp_position": sites,
-    }
-    with create_bed(folder / "study.bed", rows, len(sites), described) as bed:
-        for chromosome in range(CHROMOSOMES):
-            theta = rng.beta(0.3, 0.3, (SNPS, STATES)).clip(0.01, 0.99)
-            alpha = rng.dirichlet(np.full(STATES, 2), SNPS)
-            X = kw.HaplotypeModel(rng.exponential(0.03, SNPS), alpha, theta).simulate(rows, rng=rng)
-            for j, site in enumerate(X.T, chromosome * SNPS):
-                bed.write(site)
-                if j in causal:
-                    risk += rng.choice([-0.08, 0.08]) * (site - site.mean()) / site.std()
-    status = 1 + (risk > np.quantile(risk, 0.9))
-    np.savetxt(folder / "study.fam", np.column_stack([np.arange(rows), status]), "0 p%d 0 0 1 %d")
-    return causal
+def write(people: int, snps: int, loci: int, size: float, family: int = 1) -> np.ndarray:
+    """Writes study.bed and the rest, and scores.tsv as of a larger study. Returns the causal SNPs."""
+    rng, width, sites = np.random.default_rng(0), HAPLOID.shape[1], np.arange(snps)
+    causal = np.sort(rng.choice(snps, loci, replace=False))
+    y, z = rng.standard_normal(people), np.empty(snps)
+    y += (family > 1) * rng.standard_normal(people // family).repeat(family)
+    standard = np.asfortranarray(
+        (HAPLOID - HAPLOID.mean(axis=0)) / HAPLOID.std(axis=0) / 100, np.float32
+    )
+    by_site = np.ascontiguousarray(HAPLOID.T, np.uint8)
+    with open("study.bed", "wb") as bed:
+        bed.write(b"\x6c\x1b\x01")
+        for start in range(0, snps, width):
+            parents = rng.integers(0, len(HAPLOID), (2, people // family, 2)).repeat(family, axis=1)
+            first, second = np.where(
+                rng.random((2, people)) < 0.5, parents[..., 0], parents[..., 1]
+            )
+            X = (by_site.take(first, axis=1) + by_site.take(second, axis=1))[: snps - start]
+            codes = np.array([3, 2, 0], np.uint8)[X].reshape(len(X), -1, 4)
+            bed.write(
+                (
+                    codes[..., 0] | codes[..., 1] << 2 | codes[..., 2] << 4 | codes[..., 3] << 6
+                ).tobytes()
+            )
+            signal = rng.standard_normal(len(standard), np.float32)
+            for j in causal[(start <= causal) & (causal < start + width)] - start:
+                effect = rng.choice([-size, size])
+                y += effect / np.sqrt(people) * (X[j] - X[j].mean()) / X[j].std()
+                signal += effect * standard[:, j]
+            z[start : start + width] = (signal @ standard)[: len(X)]
+    chromosome = 1 + sites // (width * -(-snps // (22 * width)))
+    bim = pd.DataFrame(
+        {
+            "CHR": chromosome,
+            "SNP": [f"rs{j}" for j in sites],
+            "CM": 0,
+            "BP": 3750 * (1 + sites) % 10**9,
+            "A1": "A",
+            "A2": "G",
+        }
+    )
+    bim.to_csv("study.bim", sep="\t", header=False, index=False)
+    bim.assign(Z=z.round(4), N=100_000).to_csv("scores.tsv.gz", sep="\t", index=False)
+    np.savetxt("study.fam", np.column_stack([np.arange(people)] * 2 + [y]), "f%d p%d 0 0 0 %.4f")
+    return bim.iloc[causal][["CHR", "BP"]].to_numpy()
+
+
+def timed(*lines: str) -> str:
+    start, peak = time.perf_counter(), 0
+    for command in lines:
+        process = subprocess.Popen(command.split(), stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, command
+        peak = max(peak, usage.ru_maxrss)
+    return f"{time.perf_counter() - start:.0f} s | {peak / 1e6:.1f} GB"
+
+
+def row(name: str, cost: str, loci: pd.DataFrame, causal: np.ndarray) -> None:
+    holds = np.array(
+        [(loci.chromosome == c) & (loci.start <= x) & (x <= loci.end) for c, x in causal]
+    )
+    found, false = holds.any(axis=1).sum(), np.sum(~holds.any(axis=0))
+    print(f"| {name} | {cost} | {found} of {len(causal)} | {false} |", flush=True)
+
+
+def ours(name: str, arguments: str, causal: np.ndarray) -> None:
+    cost, groups = timed(f"{OURS} {arguments} --fdr 0.1 --out loci.csv"), pd.read_csv("loci.csv")
+    row(f"{name}, FDR 0.1", cost, groups[groups.selected], causal)
+    row("The same at FWER 0.1", " | ", groups[groups.pfer_level <= 0.1], causal)
+    row("The same groups at p < 5e-8", " | ", groups[groups.pvalue < 5e-8], causal)
+
+
+def peer(name: str, lines: list[str], output: str, columns: str, causal: np.ndarray) -> None:
+    """Its SNPs with p < 5e-8 are clumped. A locus reaches 100 kb to each side of the lead."""
+    if shutil.which(lines[0].split()[0]) and shutil.which("plink1.9"):
+        snp, p = columns.split()
+        clump = f"plink1.9 --bfile study --clump {output} --clump-snp-field {snp} --clump-field {p} --clump-p1 5e-8 --clump-r2 0.1 --clump-kb 1000 --out top"
+        Path("top.clumped").write_text("CHR BP\n")
+        cost, top = timed(*lines, clump), pd.read_csv("top.clumped", sep=r"\s+")
+        row(
+            name,
+            cost,
+            pd.DataFrame({"chromosome": top.CHR, "start": top.BP - 1e5, "end": top.BP + 1e5}),
+            causal,
+        )
+
+
+def summary() -> None:
+    ours(
+        "Summary statistics, 600,000 SNPs, panel of 2,000",
+        "gwas-summary scores.tsv.gz --panel study",
+        write(2000, 600_000, 200, 5),
+    )
+
+
+def genotypes() -> None:
+    causal = write(20_000, 600_000, 200, 4.7)
+    ours("20,000 people, 600,000 SNPs", "gwas study", causal)
+    peer(
+        "plink2 and clumps",
+        ["plink2 --bfile study --glm allow-no-covars --out scan"],
+        "scan.PHENO1.glm.linear",
+        "ID P",
+        causal,
+    )
+
+
+def candidates() -> None:
+    causal = write(161_000, 4072, 20, 8)
+    ours("161,000 people, 4,072 SNPs", "gwas study", causal)
+
+
+def mice() -> None:
+    causal = write(1800, 10_000, 10, 8, family=10)
+    ours("1,800 siblings in tens, 10,000 SNPs", "gwas study", causal)
+    lines = [
+        "gemma -bfile study -gk -silence",
+        "gemma -bfile study -k output/result.cXX.txt -lmm -silence",
+    ]
+    peer("GEMMA and clumps", lines, "output/result.assoc.txt", "rs p_wald", causal)
+
+
+def peers() -> None:
+    causal = write(5000, 52_800, 60, 5.5)
+    ours("5,000 people, 52,800 SNPs", "gwas study", causal)
+    peer(
+        "plink2 and clumps",
+        ["plink2 --bfile study --glm allow-no-covars --out scan"],
+        "scan.PHENO1.glm.linear",
+        "ID P",
+        causal,
+    )
+    bolt = "bolt --bfile study --phenoUseFam --lmmInfOnly --LDscoresUseChip --numThreads 2 --statsFile bolt.tsv"
+    peer("BOLT-LMM and clumps", [bolt], "bolt.tsv", "SNP P_BOLT_LMM_INF", causal)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        causal = write_study(Path(folder), int(sys.argv[1]) if sys.argv[1:] else 161_000)
-        options = "--candidates candidates.txt --draws 10 --threshold 1 --fwer 0.2 --out loci.csv"
-        start = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-m", "knockwise", "gwas", "study", *options.split()],
-            cwd=folder,
-            check=True,
-        )
-        seconds, peak = (
-            time.perf_counter() - start,
-            resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss,
-        )
-        groups = np.genfromtxt(Path(folder, "loci.csv"), delimiter=",", names=True, dtype=None)
-        loci = groups[groups["selected"]]
-        true = sum(((a <= causal) & (causal <= b)).any() for a, b in loci[["start", "end"]])
-        print(
-            f"\n{seconds:.0f} s, {peak * 1024 / 1e9:.1f} GB; {groups['size'].sum():,} SNPs tested;"
-        )
-        print(f"{true} true and {len(loci) - true} false loci")
+    print("| Job | Time | Memory | Causal SNPs found | False loci |\n|---|---|---|---|---|")
+    for job in sys.argv[1:] or ["summary", "genotypes", "candidates", "mice", "peers"]:
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            globals()[job]()

@@ -22,7 +22,7 @@ def signals(rng: np.random.Generator, amplitude: float) -> np.ndarray:
 
 
 if __name__ == "__main__":
-    options = {"fdr": 0.1, "draws": 50, "knockoffs": "true", "reseed_every": 0, "trials": 100}
+    options = {"fdr": 0.1, "draws": 50, "knockoffs": "true", "reseed_every": 0, "trials": 40}
     design = kw.designs.AR1(1000, 800, 0.5)
     study = kw.simulate(design, signals=signals, amplitude=SIZES, methods=METHODS, rng=6, **options)
     scores(study.table, ["power", "fdr"])

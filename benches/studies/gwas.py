@@ -87,7 +87,8 @@ def scores(result: kw.Loci, causal: pd.DataFrame) -> list[float]:
         np.sum(groups.selected & ~true) / max(groups.selected.sum(), 1),
     ]
     found = (
-        own[true].sum() / len(causal) for own in (groups.selected, strict, groups.pvalue < 5e-8)
+        np.any(holds & own.to_numpy(), axis=1).mean()
+        for own in (groups.selected, strict, groups.pvalue < 5e-8)
     )
     return [*errors, *found]
 
@@ -130,10 +131,6 @@ def settings(data: Path | None) -> Iterator[tuple[str, Callable[[], Setting]]]:
         return Setting(X, [7] * 10, lambda _: 3 * shares)
 
     yield "Admixed", mosaics
-    yield (
-        "1,000 unrelated, hidden Markov",
-        lambda: Setting(people()[:1000, ::3], [7] * 10, options={"states": 10, "resolution": 0.05}),
-    )
     if data is None:
         return
 

@@ -53,12 +53,11 @@ def compare(
 ) -> list:
     amplitudes = rng.permutation(sizes * rng.choice([-1, 1], len(sizes)))
     select = sample(rng, n, rho, amplitudes, logistic)
-    runs = [select(statistic=name) for name in STATISTICS]
-    return [score(r.selected, amplitudes) for r in [r.at(pfer=1, draws=31) for r in runs] + runs]
+    return [score(select(statistic=name, fdr=None).selected, amplitudes) for name in STATISTICS]
 
 
 def statistics(trials: int) -> None:
-    header("Setting", *(f"{name}, {rate}" for rate in ("PFER 1", "FDR 0.1") for name in STATISTICS))
+    header("Setting", *(f"{name}, PFER 1" for name in STATISTICS))
     for logistic, signals, rho in product((False, True), (25, 100), (0.2, 0.8)):
         size = (4 if rho < 0.5 else 7) * ((2.6 if signals == 25 else 4) if logistic else 1)
         label = f"{'Logistic' if logistic else 'Linear'}, {signals} signals, AR(1) {rho}"

@@ -130,7 +130,9 @@ def _constant_sum(values: Floats) -> Positions:
 
 def _informative(rows: Floats) -> Mask:
     """Marks the rows that are complete, and not empty."""
-    return ~np.isnan(rows).any(axis=1) & (np.count_nonzero(rows, axis=1) > 0.02 * rows.shape[1])
+    return np.asarray(
+        ~np.isnan(rows).any(axis=1) & (np.count_nonzero(rows, axis=1) > 0.02 * rows.shape[1])
+    )
 
 
 def _is_whole(parts: Floats) -> bool:

@@ -86,7 +86,9 @@ def checked(z: Floats, chromosomes: list[Chromosome], panel: float, threads: int
 def contradiction_note(names: Sequence[Hashable], found: Checked) -> list[str]:
     if not found.dropped.any():
         return []
-    dropped, flipped = (listing(names[j] for j in np.flatnonzero(own)) for own in found[:2])
+    dropped, flipped = (
+        listing(names[j] for j in np.flatnonzero(own).tolist()) for own in found[:2]
+    )
     note = f"Dropped, as their neighbours contradict their scores: {dropped}."
     return [f"{note} With the other sign these would fit: {flipped}." if flipped else note]
 

@@ -24,6 +24,8 @@ class Table:
     calls: Calls | None = None
     #: What y has been through, if the rows are related.
     whitening: Whitening | None = None
+    #: Whether the fit may not bend the sum of its terms.
+    straight: bool = False
 
     @property
     def width(self) -> int:

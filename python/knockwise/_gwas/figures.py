@@ -61,7 +61,8 @@ def along_genome(
         if not frequency:
             _threshold(axes)
             named: list[float] = []
-            for site, name in loci.sort_values("pvalue").lead_snp.items():
+            leads = loci.sort_values("pvalue").lead_snp
+            for site, name in zip(leads.index.tolist(), leads, strict=True):
                 if len(named) < _NAMED and all(
                     abs(x[site] - own) > lengths.sum() / 12 for own in named
                 ):

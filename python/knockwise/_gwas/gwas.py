@@ -109,12 +109,10 @@ def gwas(
         raise ValueError("states and model belong to knockoffs='hmm'")
 
     genotypes, several = Genotypes(bfile), not (trait is None or isinstance(trait, str))
-    if several and not (np.ndim(trait) == 1 and len(names := list(trait or []))):
-        raise ValueError(f"trait must name a column or a list of them, not {trait!r}")
-    traits = [
-        read_phenotypes(genotypes.people, pheno, name, covariates, family)
-        for name in (names if several else [trait])
-    ]
+    names: list[Any] = np.ravel(np.array(trait, object)).tolist()
+    if not names:
+        raise ValueError("trait must name a column, or be a list of names that isn't empty")
+    traits = [read_phenotypes(genotypes.people, pheno, x, covariates, family) for x in names]
     # A bad trait or covariate fails here, before the genotypes are read.
     samples = [_sample(own, family, hidden) for own in traits]
     genotypes.snps, notes = study.annotated(genotypes.snps)

@@ -24,7 +24,11 @@ def hidden_selections(
     snps, run, selections = cohort.snps, study.run, {}
     calls = replace(cohort.calls(np.arange(len(snps))), names=snps.snp.tolist())
     if model is None:
-        options = {"ploidy": 2, "chromosomes": snps.chromosome, "threads": run.threads}
+        options: dict[str, Any] = {
+            "ploidy": 2,
+            "chromosomes": snps.chromosome,
+            "threads": run.threads,
+        }
         model = HaplotypeModel.fit(calls, states=study.options["states"], **options)
         model.alleles = snps.counted.str[:ALLELE].tolist()
     for share in study.resolutions:

@@ -259,7 +259,7 @@ class Loci(Result):
             return figures.along_genome(self.snps, panels, kind is not None)
         if not (sites := np.flatnonzero(self.snps.snp == kind)).size:
             raise ValueError(f"kind must be 'frequency' or an analysed SNP's name, not {kind!r}")
-        return figures.around(self.snps, sites[0], self.to_frame())
+        return figures.around(self.snps, int(sites[0]), self.to_frame())
 
 
 def _leads(snps: pd.DataFrame, found: Selection) -> Positions:

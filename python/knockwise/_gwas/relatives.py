@@ -203,7 +203,7 @@ def _variances(matrices: list[Floats], y: Floats, threads: int) -> Floats:
     least = np.append(np.zeros(len(matrices) - 1), 0.05)
     for _ in range(12):
         inverse = _core.inverse(
-            sum(t * own for t, own in zip(theta, matrices, strict=True)), threads
+            np.asarray(sum(t * own for t, own in zip(theta, matrices, strict=True))), threads
         )
         weighted = inverse @ y
         moved = np.array([own @ weighted for own in matrices])

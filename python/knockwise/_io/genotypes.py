@@ -1,7 +1,7 @@
 """Genotypes in one set of files or several, in any of the formats."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from glob import glob
 from os import PathLike
 from pathlib import Path
@@ -17,9 +17,8 @@ from .plink import Bed, FileSet, chromosome_key
 
 type File = str | PathLike[str]
 #: A prefix stands for the first of these that exists.
-_FORMATS = {".bed": Bed, ".pgen": Pgen, ".bgen": Bgen} | dict.fromkeys(
-    (".vcf", ".vcf.gz", ".vcf.bgz", ".bcf"), Vcf
-)
+_FORMATS: dict[str, Callable[[Path], FileSet]] = {".bed": Bed, ".pgen": Pgen, ".bgen": Bgen}
+_FORMATS |= dict.fromkeys((".vcf", ".vcf.gz", ".vcf.bgz", ".bcf"), Vcf)
 
 
 def _natural(text: str) -> list[tuple[str, int]]:
@@ -93,7 +92,7 @@ class Genotypes:
                 )
             parts.append(self._sets[k].read(self._places[k][rows], self._lines[sites[files == k]]))
         if len(parts) == 1:
-            return parts[0]
+            return np.asarray(parts[0])
         found = np.empty((len(rows), len(sites)), np.float32, "F")
         found[:, np.argsort(files, kind="stable")] = np.hstack(parts) if parts else 0
         return found
@@ -109,4 +108,5 @@ class Genotypes:
 
 def rounded(dosages: Singles) -> Codes:
     """Returns the nearest calls, with a row for each site."""
-    return np.fmin(dosages.T + 0.5, MISSING).astype(np.uint8)
+    raised = dosages.T + 0.5
+    return np.fmin(raised, MISSING, out=raised).astype(np.uint8)

@@ -201,17 +201,14 @@ def placeable(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.Series[bool]:
 
     Positions differ between genome builds, which shows in the SNPs that both tables name.
     """
+    import pandas as pd
+
     named = ours.merge(theirs[["name", "place"]].dropna(), on="name")
     same_build = 2 * np.sum(named.place_x == named.place_y) >= len(named)
     numbered = [own.name.str.fullmatch(r"rs\d+", na=False) for own in (ours, theirs)]
-    others = numbered[1] & (
-        ours.place[numbered[0]].drop_duplicates().pipe(_index).get_indexer(theirs.place) >= 0
-    )
+    known = pd.Index(ours.place[numbered[0]].unique())
+    others = numbered[1] & (known.get_indexer(pd.Index(theirs.place)) >= 0)
     return ~others & bool(same_build) & theirs.place.notna()
-
-
-def _index(values: pd.Series[Any]) -> pd.Index[Any]:
-    return values.set_axis(values).index
 
 
 def _matched(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[Floats, str]:

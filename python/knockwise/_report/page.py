@@ -112,7 +112,7 @@ def call_text(name: str, options: Mapping[str, Any], function: Callable[..., Any
 
     defaults = getattr(function, "__kwdefaults__", {})
     pairs = ((key, shown(key, value)) for key, value in options.items())
-    changed = [f"{key}={text}" for key, text in pairs if text != repr(defaults[key])]
+    changed = [f"{key}={text}" for key, text in pairs if text != repr(defaults.get(key))]
     return name.format(", ".join(changed)).replace(", )", ")")
 
 

@@ -55,7 +55,10 @@ def confirm(problem: Rows, W: Floats, coef: Floats, varied: bool) -> Confirmed:
     offset = table.width - len(strength)
     start = [*range(offset if table.calls else fixed), *(offset + fitted).tolist()]
     groups = [(offset + own).tolist() for own in columns[predictors.tested]]
-    table = replace(table, whitening=related.whitening if related else None)
+    if related is not None:
+        # Under squared loss, a bend would sort whole clusters into their classes by chance.
+        classes = problem.sample.response.ordinal or bool(problem.sample.response.classes)
+        table = replace(table, whitening=related.whitening, straight=classes)
 
     def fit(response: Response) -> tuple[list[float], list[bool], list[float]]:
         return _core.confirm(table, response, start, groups, predictors.threads)

@@ -72,7 +72,7 @@ class Evidence:
 
     @classmethod
     def of(cls, predictors: Predictors, described: Described, **found: Any) -> Evidence:
-        features = {
+        features: dict[str, Any] = {
             "names": predictors.features.x.names,
             "positions": predictors.features.positions,
             "group": predictors.group,

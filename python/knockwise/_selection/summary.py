@@ -67,7 +67,7 @@ def select_summary(
         for key, own in locals().items()
         if key not in ("z", "correlation", "threads", "progress")
     }
-    rates = {name: given[name] for name in RATE_OPTIONS} | {
+    rates: dict[str, Any] = {name: given[name] for name in RATE_OPTIONS} | {
         "confirm": optional_flag("confirm", confirm)
     }
     choose_rule(**rates)

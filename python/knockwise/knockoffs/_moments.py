@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._base.linalg import product
 from .._base.types import Floats, Positions
 from .._data.covariance import Covariance
 from .._data.linked import Correlations
@@ -46,14 +45,13 @@ class BlockLaw:
 
     @classmethod
     def of(cls, covariance: Floats, sizes: list[int]) -> BlockLaw:
-        built = dense_construction(Covariance(covariance, "", False), sizes, "maxent", True, 1)
+        built = dense_construction(Covariance(covariance, "", False), sizes, "ascent", True, 1)
         assert isinstance(built.form, Dense)
         return cls(covariance, built.S(), built.form)
 
     def draw(self, z: Floats, noise: Floats) -> Floats:
         """Returns knockoff scores for each column of z, from as many of standard normal noise."""
-        shifted = z[-len(self.S) :] - product(self.form.shift.T, z, 1)
-        return shifted + product(self.form.noise_factor, noise, 1)
+        return z[-len(self.S) :] - self.form.shift.T @ z + self.form.noise_factor @ noise
 
     def joint(self) -> Floats:
         """Returns the covariance of the scores, followed by their knockoffs."""

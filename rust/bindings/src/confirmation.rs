@@ -15,6 +15,7 @@ pub struct TableIn<'py> {
     origins: VectorIn<'py>,
     calls: Option<CallsIn<'py>>,
     whitening: Option<WhiteningIn>,
+    straight: bool,
 }
 
 /// The fields of `Confirmation`.
@@ -30,10 +31,11 @@ pub fn confirm(
     let (calls, response) =
         (table.calls.as_ref().map(CallsIn::view).transpose()?, response.read()?);
     let whitening = &table.whitening.map(Into::into).unwrap_or_default();
+    let straight = table.straight;
     let found = run(table.dense.py(), threads, || {
         let sites = &calls.as_ref().map(Site::all).unwrap_or_default();
         confirmation::confirm(
-            &Table { dense, sites, origins, whitening },
+            &Table { dense, sites, origins, whitening, straight },
             &response,
             &start,
             &groups,

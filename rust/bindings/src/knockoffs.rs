@@ -49,6 +49,7 @@ pub fn construct<'py>(
 ) -> PyResult<(VectorOut<'py>, MatrixOut<'py>, MatrixOut<'py>, bool)> {
     let method = match method {
         "maxent" => Method::MaxEnt,
+        "ascent" => Method::Ascent,
         "mvr" => Method::Mvr,
         "sdp" => Method::Sdp,
         "equi" => Method::Equi,

@@ -13,7 +13,7 @@ use crate::linalg::{Matrix, axpy, dot, normalise, sum};
 const MOST_ADDED: usize = 40;
 /// The most terms of one pool that may stand in for a group.
 const STAND_INS: usize = 12;
-const ROWS_PER_TERM: f64 = 4.0;
+const ROWS_PER_TERM: f64 = 5.0;
 const MOST_ROUNDS: usize = 8;
 /// A link's knots double from the first number to the second, while that pays.
 const KNOTS: [usize; 2] = [6, 24];
@@ -197,7 +197,8 @@ impl Search<'_> {
     fn bent(&self, fit: &Fit, point: &Point, linearized: &Linearized) -> Result<Option<Fit>> {
         let knots = fit.splines.as_ref().map_or(KNOTS[0], |own| 2 * (own.count() - 2));
         let mut span = linearized.span(&[])?;
-        let room = knots <= KNOTS[1] && 8.0 * knots as f64 <= span.freedom();
+        let room =
+            !self.table.straight && knots <= KNOTS[1] && 8.0 * knots as f64 <= span.freedom();
         let Some(splines) = Splines::new(&point.index, knots).filter(|_| room) else {
             return Ok(None);
         };

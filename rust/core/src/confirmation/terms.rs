@@ -18,6 +18,8 @@ pub struct Table<'a> {
     pub origins: &'a [f64],
     /// The response has been through it, and the columns haven't. Only squared loss allows one.
     pub whitening: &'a Whitening,
+    /// Whether a fit's link must stay straight.
+    pub straight: bool,
 }
 
 impl Table<'_> {

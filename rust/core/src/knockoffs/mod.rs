@@ -3,6 +3,7 @@
 //! The candidates are always the last columns, group after group. Both kinds of knockoff are
 //! `X_C - X shift + N C`, and differ in the covariance used and in the noise N.
 
+mod ascent;
 mod construction;
 mod newton;
 mod noise;

@@ -4,6 +4,7 @@
 
 use faer::MatRef;
 
+use super::ascent::ascend;
 use super::newton::{Objective, factor_slack, minimise};
 use crate::Result;
 use crate::linalg::{BlockDiagonal, Matrix, Partition};
@@ -19,6 +20,8 @@ const BARRIER_STAGES: i32 = 6;
 pub enum Method {
     /// The entropy of features and knockoffs: logdet(S) + logdet(2H - S).
     MaxEnt,
+    /// Nearly the same, and quicker where groups are large.
+    Ascent,
     /// How well either is predicted from the rest: tr inv(S) + tr inv(2H - S).
     Mvr,
     /// The sum tr(inv(D) S), with S at most D.
@@ -38,6 +41,7 @@ pub(super) fn separation<'a>(
     let start = || first_guess(precision, partition);
     match method {
         Method::MaxEnt => minimise(h, start()?, &Objective::Entropy, 1.0),
+        Method::Ascent => Ok((ascend(precision, partition)?, true)),
         Method::Mvr => minimise(h, start()?, &Objective::Variance, 1.0),
         Method::Sdp => {
             let (mut s, mut converged) = (start()?.times(0.7), false);
