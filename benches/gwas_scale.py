@@ -100,7 +100,7 @@ def peer(name: str, lines: list[str], output: str, columns: str, causal: np.ndar
     """Its SNPs with p < 5e-8 are clumped. A locus reaches 100 kb to each side of the lead."""
     if shutil.which(lines[0].split()[0]) and shutil.which("plink1.9"):
         snp, p = columns.split()
-        clump = f"plink1.9 --bfile study --clump {output} --clump-snp-field {snp} --clump-field {p} --clump-p1 5e-8 --clump-r2 0.1 --clump-kb 1000 --out top"
+        clump = f"plink1.9 --bfile study --clump {output} --clump-snp-field {snp} --clump-field {p} --clump-p1 5e-8 --clump-r2 0.1 --clump-kb 1000 --allow-no-sex --out top"
         Path("top.clumped").write_text("CHR BP\n")
         cost, top = timed(*lines, clump), pd.read_csv("top.clumped", sep=r"\s+")
         row(

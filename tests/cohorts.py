@@ -25,6 +25,13 @@ class Cohort:
     people: pd.DataFrame
     earlier: pd.DataFrame
 
+    def scan(self):
+        """Its own summary statistics, with the alleles that `write` gives."""
+        X = np.where(np.isnan(self.X), np.nanmean(self.X, axis=0), self.X)
+        r = np.corrcoef(X.T, self.people.height)[-1, :-1]
+        z = r * np.sqrt((len(X) - 2) / (1 - r**2))
+        return self.snps.assign(A1="A1", A2="A2", Z=z, N=len(X))
+
     def write(self, prefix, rows=slice(None), columns=slice(None)):
         people, snps = self.people.iloc[rows], self.snps.iloc[columns]
         described = {"fid": people.FID, "iid": people.IID, "pheno": 1 + (people.height > 0)}

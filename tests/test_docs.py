@@ -32,6 +32,7 @@ def example_files(tmp_path, monkeypatch):
     pd.DataFrame(known).to_csv("earlier.csv", index=False)
     study = write_cohort(tmp_path / "cohort")
     study.people.to_csv("traits.tsv", sep="\t", index=False)
+    study.scan().to_csv("scan.tsv", sep="\t", index=False)
     study.earlier.to_csv("earlier.tsv.gz", sep="\t", index=False)
 
 

@@ -68,9 +68,10 @@ def test_clusters_equal_a_naive_ward():
 def test_only_components_of_ancestry_are_adjusted_for():
     first, second = haplotype_model(600), haplotype_model(600, seed=1)
     second = kw.HaplotypeModel(first.r, first.alpha, 0.7 * first.theta + 0.3 * second.theta)
-    assert ancestry(packed(first.simulate(600, rng=0)), [], 10, 1).shape == (600, 0)
+    halves = [np.arange(300), np.arange(300, 600)]
+    assert ancestry(packed(first.simulate(600, rng=0)).sites, 600, halves, 10, 1).shape == (600, 0)
     X = np.vstack([first.simulate(300, rng=0), second.simulate(300, rng=1)])
-    (component,) = ancestry(packed(X), [], 10, 1).T
+    (component,) = ancestry(packed(X).sites, 600, halves, 10, 1).T
     assert abs(np.corrcoef(component, np.arange(600) < 300)[0, 1]) > 0.9
 
 
@@ -250,9 +251,7 @@ def test_other_errors_name_their_cause(study):
 )
 def test_the_known_loci_of_mice(outside_data, trait, chromosome, place):
     mice = outside_data / "mice"
-    result = kw.gwas(
-        mice / "mice", mice / "mice.pheno.tsv", trait=trait, covariates="sex", states=12, rng=0
-    )
+    result = kw.gwas(mice / "mice", mice / "mice.pheno.tsv", trait=trait, covariates="sex", rng=0)
     loci = result.loci[result.loci.chromosome == chromosome]
     assert (np.abs(loci.lead_position - place) < 1e6).any()
-    assert not result.guarantee.check.passed
+    assert "close relatives" in " ".join(result.notes)

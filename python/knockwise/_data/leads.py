@@ -41,11 +41,12 @@ def find_leads(z: Floats, correlations: Correlations, panel: float) -> Leads:
         )
         if gains[best := int(np.argmax(gains))] < LEAST**2:
             break
-        r = believed(own.between(every, np.array([best]))[:, 0], panel)
+        # Setting a neighbour's correlation to 0 would make the matrix indefinite.
+        r = own.between(every, np.array([best]))[:, 0]
+        r = np.where(np.abs(near - near[best]) < _STRETCH, r, believed(r, panel))
         column = (r - factor @ factor[best]) / np.sqrt(variance[best])
         step = left[best] / np.sqrt(variance[best])
-        linked = (r != 0) | (np.abs(near - near[best]) < _STRETCH)
-        excess += linked * step**2 / variance[best] / panel
+        excess += (r != 0) * step**2 / variance[best] / panel
         left, variance = left - step * column, variance - column**2
         factor = np.column_stack([factor, column])
         chosen.append(best)

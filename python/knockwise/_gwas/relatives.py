@@ -24,6 +24,8 @@ _CLOSE = 0.2
 #: The most SNPs behind K, and behind each half's search for relatives.
 _SNPS, _SEARCHED = 20_000, 1500
 _TILE = 2000
+#: So small a share of people with relatives raises a score's variance by under 1%.
+_FEW = 0.02
 
 
 class Kinship(Protocol):
@@ -77,18 +79,25 @@ def _close_pairs(cohort: Cohort, halves: list[Positions], components: Floats) ->
     chance = 1.48 * np.median(np.abs(first[:300] @ first[300:1000].T))
     least = max(0.75 * _CLOSE, 4.5 * chance)
 
-    def of_tile(start: int) -> Floats:
-        found = []
+    def close(own: Positions, start: int) -> Floats:
+        """Returns the pairs of one of these with one from `start` on, and their kinship."""
+        found, left = [], first[own]
         for other in range(start, rows, _TILE):
-            values = first[start : start + _TILE] @ first[other : other + _TILE].T
+            values = left @ first[other : other + _TILE].T
             i, j = np.divmod(np.flatnonzero(values > least), values.shape[1])
-            i, j = (own[start + i < other + j] for own in (i, j))
-            again = np.einsum("ij,ij->i", second[start + i], second[other + j])
-            found.append([start + i, other + j, (values[i, j] + again) / 2, again])
+            again = np.einsum("ij,ij->i", second[own[i]], second[other + j])
+            mean = (values[i, j] + again) / 2
+            kept = (mean > _CLOSE) & (again > least / 2) & (own[i] != other + j)
+            found.append(np.array([own[i], other + j, mean])[:, kept])
         return np.hstack(found)
 
-    i, j, mean, again = np.hstack(list(in_threads(of_tile, range(0, rows, _TILE), cohort.threads)))
-    kept = (mean > _CLOSE) & (again > max(_CLOSE / 2, 2 * chance))
+    # All pairs take long, so a sample shows first whether enough people have relatives to matter.
+    tiles, sample = [], spread(rows, _TILE // 2)
+    if len(np.unique(close(sample, 0)[0])) > _FEW * len(sample):
+        tiles = np.split(np.arange(rows), range(_TILE, rows, _TILE))
+    found = in_threads(lambda own: close(own, own[0]), tiles, cohort.threads)
+    i, j, mean = np.hstack([np.empty((3, 0)), *found])
+    kept = i < j
     pairs = coo_array((mean[kept], (i[kept].astype(int), j[kept].astype(int))), shape=(rows, rows))
     return (pairs + pairs.T + eye_array(rows)).tocsr()
 
@@ -132,7 +141,7 @@ class _Families:
     families: list[_Family]
 
     def fitted(self, y: Floats) -> tuple[Callable[[int], Whiten], list[str]]:
-        from scipy.sparse import block_diag
+        from scipy.sparse import block_diag, coo_array
 
         if not self.families:
             return lambda _: np.asarray, []
@@ -148,7 +157,7 @@ class _Families:
             own.vectors / np.sqrt(1 + share * (own.values - 1)) @ own.vectors.T
             for own in self.families
         ]
-        matrix = block_diag(roots, "csr", np.float32)
+        matrix = block_diag(list(map(coo_array, roots)), "csr", np.float32)
 
         def whiten(x: Singles) -> Singles:
             x = np.array(x, order="F")

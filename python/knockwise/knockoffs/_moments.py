@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._base.linalg import contiguous
 from .._base.types import Floats, Positions
 from .._data.covariance import Covariance
 from .._data.linked import Correlations
@@ -45,7 +46,9 @@ class BlockLaw:
 
     @classmethod
     def of(cls, covariance: Floats, sizes: list[int]) -> BlockLaw:
-        built = dense_construction(Covariance(covariance, "", False), sizes, "ascent", True, 1)
+        built = dense_construction(
+            Covariance(contiguous(covariance), "", False), sizes, "ascent", True, 1
+        )
         assert isinstance(built.form, Dense)
         return cls(covariance, built.S(), built.form)
 
