@@ -25,7 +25,7 @@ HAPLOID = haplotypes([5000], 4, 1)
 
 
 def write(people: int, snps: int, loci: int, size: float, family: int = 1) -> np.ndarray:
-    """Writes study.bed and the rest, and scores.tsv as of a larger study. Returns the causal SNPs."""
+    """Writes study.bed and its kin, and the scores of a larger study. Returns the causal SNPs."""
     rng, width, sites = np.random.default_rng(0), HAPLOID.shape[1], np.arange(snps)
     causal = np.sort(rng.choice(snps, loci, replace=False))
     y, z = rng.standard_normal(people), np.empty(snps)
@@ -100,7 +100,10 @@ def peer(name: str, lines: list[str], output: str, columns: str, causal: np.ndar
     """Its SNPs with p < 5e-8 are clumped. A locus reaches 100 kb to each side of the lead."""
     if shutil.which(lines[0].split()[0]) and shutil.which("plink1.9"):
         snp, p = columns.split()
-        clump = f"plink1.9 --bfile study --clump {output} --clump-snp-field {snp} --clump-field {p} --clump-p1 5e-8 --clump-r2 0.1 --clump-kb 1000 --allow-no-sex --out top"
+        clump = (
+            f"plink1.9 --bfile study --clump {output} --clump-snp-field {snp} --clump-field "
+            f"{p} --clump-p1 5e-8 --clump-r2 0.1 --clump-kb 1000 --allow-no-sex --out top"
+        )
         Path("top.clumped").write_text("CHR BP\n")
         cost, top = timed(*lines, clump), pd.read_csv("top.clumped", sep=r"\s+")
         row(
@@ -156,7 +159,10 @@ def peers() -> None:
         "ID P",
         causal,
     )
-    bolt = "bolt --bfile study --phenoUseFam --lmmInfOnly --LDscoresUseChip --numThreads 2 --statsFile bolt.tsv"
+    bolt = (
+        "bolt --bfile study --phenoUseFam --lmmInfOnly --LDscoresUseChip --numThreads 2 "
+        "--statsFile bolt.tsv"
+    )
     peer("BOLT-LMM and clumps", [bolt], "bolt.tsv", "SNP P_BOLT_LMM_INF", causal)
 
 

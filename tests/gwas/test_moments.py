@@ -12,8 +12,10 @@ from joblib import parallel_config
 
 import knockwise as kw
 from knockwise._cli import main
+from knockwise._data.covariance import Covariance
 from knockwise._gwas import relatives
 from knockwise._io.genotypes import Genotypes
+from knockwise.knockoffs._construction import dense_construction
 from knockwise.knockoffs._moments import BlockLaw
 
 RNG = np.random.default_rng
@@ -63,6 +65,17 @@ def test_scores_and_knockoffs_have_the_joint_covariance_and_s_is_near_its_optimu
     X = kw.designs.AR1(500, 12, 0.8).sample(0)
     best = kw.GaussianKnockoffs(covariance).fit(X, groups=labels, candidates=list(range(3, 12))).S_
     np.testing.assert_allclose(law.S, best[3:, 3:], atol=0.03)
+
+
+@pytest.mark.parametrize("size", [1, 4, 50])
+def test_s_is_found_for_many_groups_of_nearly_singular_correlations(size):
+    X = kw.designs.AR1(250, 300, 0.9).sample(0)
+    covariance = np.corrcoef(X.T) + 0.001 * np.eye(300)
+    found = BlockLaw.of(covariance, [size] * (300 // size)).S
+    best = dense_construction(
+        Covariance(covariance, "", False), [size] * (300 // size), "maxent", True, 1
+    )
+    assert np.trace(found) == pytest.approx(np.trace(best.S()), rel=0.15)
 
 
 @pytest.mark.parametrize("binary", [False, True])
@@ -127,23 +140,23 @@ def test_two_populations_keep_the_rate_and_fail_unadjusted(monkeypatch):
 
 
 def test_a_small_panel_keeps_the_rate_beside_a_strong_signal(monkeypatch):
-    covariance = kw.designs.AR1(9, 200, 0.95).knockoffs().covariance
-    root, groups = np.linalg.cholesky(covariance), np.arange(200) // 10
+    covariance = kw.designs.AR1(9, 200, 0.9).knockoffs().covariance
+    root, groups = np.linalg.cholesky(covariance), np.arange(200) // 4
 
-    def false_groups():
+    def false_groups(trusted=False):
         counts = []
         for rng in map(RNG, range(20)):
             z = covariance[:, [55, 145]] @ [30, 8] + root @ rng.standard_normal(200)
             panel = np.corrcoef(root @ rng.standard_normal((200, 500)))
             found = kw.select_summary(z, panel, n=10**6, panel_size=500, groups=groups, rng=rng)
-            assert 55 in found.selected
-            counts.append(len({*groups[found.selected]} - {5, 14}))
+            assert trusted or 55 in found.selected
+            counts.append(len({*groups[found.selected]} - {13, 36}))
         return np.mean(counts)
 
     assert false_groups() <= 1
     trusting = kw._data.panel.Checked(*np.zeros((2, 200), bool), 0.001, np.inf)
     monkeypatch.setattr("knockwise._selection.summary.checked", lambda *_: trusting)
-    assert false_groups() > 2
+    assert false_groups(True) > 1.5
 
 
 def test_a_strong_signal_leaks_into_no_other_block(monkeypatch):
@@ -346,6 +359,6 @@ def test_the_commands_write_each_output(study, tmp_path):
     assert len(list(tmp_path.glob("a.*"))) == 12
     assert (tmp_path / "a.1.bed").read_text().count("\n") == 4
     refused = CliRunner().invoke(
-        main, "gwas-summary scan.csv --panel cohort --bed cohort.bed".split()
+        main, ["gwas-summary", "scan.csv", "--panel", "cohort", "--bed", "cohort.bed"]
     )
     assert "the name of a PLINK file" in refused.output

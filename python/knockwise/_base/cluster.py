@@ -59,7 +59,7 @@ def over_workers(
 
 
 def over_cluster[T, R](function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    """Yields the function's results in order: from the cluster if one is in use, else from threads."""
+    """Yields the function's results in order: from any cluster in use, or else from threads."""
     if not _cluster_slots():
         return in_threads(function, items, threads)
     # The data stay inside each job. As arguments they would be scattered.

@@ -66,7 +66,8 @@ def log_ratios(x: Columns, reference: Any) -> tuple[Columns, int | None, list[st
     changed[:, parts] = logs - logs[:, [place]]
     changed[:, parts[place]] = 0
     note = (
-        f"The {len(parts)} columns from {names[0]!r} to {names[-1]!r} were taken as {kind}. Each was tested "
+        f"The {len(parts)} columns from {names[0]!r} to {names[-1]!r} were taken as {kind}. "
+        "Each was tested "
         f"by its log-ratio to {names[place]!r}, which wasn't tested; reference= picks another."
     )
     return replace(x, values=changed), int(x.feature[parts[place]]), [note]

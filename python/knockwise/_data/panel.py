@@ -71,7 +71,8 @@ def checked(z: Floats, chromosomes: list[Chromosome], panel: float, threads: int
     if ridge > 0.1 + 3 * expected * polygenic or dropped.sum() > 10 + 0.15 * seen:
         raise ValueError(
             f"the scores don't follow these correlations ({dropped.sum():,} contradict their "
-            f"neighbours, and the rest need a ridge of {ridge:.2f}, where {expected:.3f} is usual). "
+            f"neighbours, and the rest need a ridge of {ridge:.2f}, where {expected:.3f} is "
+            "usual). "
             "The panel must have the study's ancestry, genome build and alleles"
         )
     if np.isinf(panel) and ridge < 3 * OWN_RIDGE:

@@ -23,7 +23,7 @@ _COMPLEMENT = {"A": "T", "T": "A", "C": "G", "G": "C"}
 def harmonised(
     snps: pd.DataFrame, people: int, given: Any, columns: Mapping[str, str] | None
 ) -> tuple[pd.DataFrame, str]:
-    """Returns `z`, `effect` and `n` for the panel's SNPs that have them, by position; and a note."""
+    """Returns `z`, `effect` and `n` by row of the panel's SNPs, where known; and a note."""
     import pandas as pd
 
     ours, theirs, source, total = sumstats.matching_rows(snps, given, columns, scored=True)
@@ -50,7 +50,8 @@ def harmonised(
     sign = np.where(ambiguous & settled & (stated * seen < 0), -sign, sign)
     if len(unfit := {*rows.site} - {*rows.site[sign != 0]}) > 0.3 * rows.site.nunique() + 3:
         raise ValueError(
-            f"{source}: {len(unfit):,} of the {rows.site.nunique():,} SNPs that match the panel have "
+            f"{source}: {len(unfit):,} of the {rows.site.nunique():,} SNPs that match the "
+            "panel have "
             "other alleles; the two must be of one genome build"
         )
 
@@ -66,9 +67,11 @@ def harmonised(
         counts.append(f"{np.sum(kept & faulty):,} {reason}")
         kept &= ~faulty
     note = (
-        f"{source}: of {total:,} rows, {len(by_name):,} match the panel by name and {len(by_place):,} by "
+        f"{source}: of {total:,} rows, {len(by_name):,} match the panel by name and "
+        f"{len(by_place):,} by "
         f"position. Dropped: {'; '.join(counts)}. Of the {kept.sum():,} left, "
-        f"{np.sum(kept & (sign < 0)):,} had swapped alleles and {np.sum(kept & complemented):,} were "
+        f"{np.sum(kept & (sign < 0)):,} had swapped alleles and "
+        f"{np.sum(kept & complemented):,} were "
         "on the other strand."
     )
     if not kept.any():
@@ -133,7 +136,7 @@ def _orientation(rows: pd.DataFrame, panel: pd.DataFrame) -> tuple[Any, Any, Any
 
 
 def _require_same_ancestry(stated: Floats, seen: Floats, people: int, source: str) -> None:
-    """Takes frequencies less one half. Either allele's may be stated, so only sizes are compared."""
+    """Compares the sizes of frequencies less one half, as either allele's may be given."""
     first, second = np.abs(stated), np.abs(seen)
     fst = np.sum((first - second) ** 2) / np.sum(0.5 - 2 * first * second) - 0.25 / people
     if fst > _OTHER_ANCESTRY:

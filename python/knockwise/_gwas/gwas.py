@@ -74,7 +74,7 @@ def gwas(
         the .fam's phenotype.
     knockoffs
         "moments", which allows for relatives and mixed ancestry; or "hmm", the hidden Markov
-        knockoffs of unrelated people. The default is "moments", unless `states` or `model` is given.
+        knockoffs of unrelated people. The default is "moments"; `states` and `model` imply "hmm".
     covariates
         Columns of `pheno`, or files or data frames with IDs.
     resolution
@@ -160,7 +160,8 @@ class _Shared:
     def _structure_note(self) -> list[str]:
         if not self._halves:
             return [
-                "The SNPs lie in one region, which can't show ancestry or relatives. The individuals "
+                "The SNPs lie in one region, which can't show ancestry or relatives. The "
+                "individuals "
                 "are taken to be unrelated; pass components from the whole genome as covariates."
             ]
         note = (

@@ -45,13 +45,13 @@ class Loci(Result):
     Attributes
     ----------
     loci
-        A row for each selected group: `chromosome`, `start` and `end` in base pairs, `size` in SNPs,
-        `resolution`, `lead_snp` (the strongest on its own) with `lead_position`, `raising_allele`,
-        that allele's `effect` and its `pvalue`; and `frequency`, `q_value` and the other figures of
-        `Selection.to_frame`.
+        A row for each selected group: `chromosome`, `start` and `end` in base pairs, `size` in
+        SNPs, `resolution`, `lead_snp` (the strongest on its own) with `lead_position`,
+        `raising_allele`, that allele's `effect` and its `pvalue`; and `frequency`, `q_value` and
+        the other figures of `Selection.to_frame`.
     peaks
-        A row for each clump of SNPs with p < 5e-8. Its `status` says whether it is in a locus of the
-        coarsest resolution, is explained by one, is associated but not localised, or wasn't tested.
+        A row for each clump of SNPs with p < 5e-8. Its `status` says whether it is in a locus of
+        the coarsest resolution, is explained by one, is not localised, or wasn't tested.
     snps
         A row for each analysed SNP, with the `z`, `effect` and `pvalue` of its `counted` allele on
         its own. An effect is in the trait's units, or in log odds.
@@ -158,7 +158,8 @@ class Loci(Result):
     def _headline(self, resolution: float) -> str:
         groups, guarantee = self._groups[resolution], self.selections[resolution].guarantee
         return (
-            f"{shortened(self.trait, 60)}: {groups.selected.sum()} of {len(groups):,} groups of SNPs at "
+            f"{shortened(self.trait, 60)}: {groups.selected.sum()} of {len(groups):,} groups "
+            "of SNPs at "
             f"{guarantee.rate} {guarantee.level:g}, resolution {resolution:g}"
         )
 
@@ -184,7 +185,8 @@ class Loci(Result):
             return ["No SNP has p < 5e-8 on its own."]
         inside, explained = (np.sum(peaks.status == own) for own in (IN_LOCUS, EXPLAINED))
         said = [
-            f"Of {counted(len(peaks), 'peak')} with p < 5e-8, {inside} lie in a locus, and a locus explains {explained}."
+            f"Of {counted(len(peaks), 'peak')} with p < 5e-8, {inside} lie in a locus, and a "
+            f"locus explains {explained}."
         ]
         for status, words in (UNPLACED, "Associated, but not localised"), (UNTESTED, "Not tested"):
             if not (own := peaks[peaks.status == status]).empty:

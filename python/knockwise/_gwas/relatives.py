@@ -1,7 +1,7 @@
 """The mixed model, whose whitening makes the noise of relatives independent.
 
-The trait's covariance is a K + b F + I. K is the kinship from the other chromosomes, and F keeps only
-the kinship of close relatives: it stands for what families share.
+The trait's covariance is a K + b F + I. K is the kinship from the other chromosomes, and F keeps
+only the kinship of close relatives: it stands for what families share.
 """
 
 from collections.abc import Callable
@@ -95,7 +95,7 @@ def _close_pairs(cohort: Cohort, halves: list[Positions], components: Floats) ->
     tiles, sample = [], spread(rows, _TILE // 2)
     if len(np.unique(close(sample, 0)[0])) > _FEW * len(sample):
         tiles = np.split(np.arange(rows), range(_TILE, rows, _TILE))
-    found = in_threads(lambda own: close(own, own[0]), tiles, cohort.threads)
+    found = in_threads(lambda own: close(own, int(own[0])), tiles, cohort.threads)
     i, j, mean = np.hstack([np.empty((3, 0)), *found])
     kept = i < j
     pairs = coo_array((mean[kept], (i[kept].astype(int), j[kept].astype(int))), shape=(rows, rows))
@@ -130,7 +130,10 @@ def _families(close: Any) -> list[_Family]:
 
 
 def _note(families: list[_Family]) -> str:
-    return f"{sum(len(own.members) for own in families):,} individuals have close relatives in the study."
+    return (
+        f"{sum(len(own.members) for own in families):,} individuals have close relatives in "
+        "the study."
+    )
 
 
 @dataclass(frozen=True)
@@ -165,7 +168,8 @@ class _Families:
             return x
 
         return lambda _: whiten, [
-            f"{_note(self.families)} Families share {share:.0%} of the trait's variance, which was taken out."
+            f"{_note(self.families)} Families share {share:.0%} of the trait's variance, "
+            "which was taken out."
         ]
 
 

@@ -102,7 +102,7 @@ class _Columns:
 
 @dataclass(frozen=True)
 class Scan:
-    #: For each SNP: the root of n times its correlation with the trait, its effect, and its p-value.
+    #: For each SNP: the root of n times its correlation with the trait; its effect and p-value.
     z: Floats
     effect: Floats
     pvalue: Floats
@@ -112,7 +112,7 @@ class Scan:
 def scan(
     cohort: Cohort, null: Null, whitening: Callable[[int], Whiten], progress: bool | None
 ) -> Scan:
-    """Scores each SNP. `whitening` gives the change of rows for each of the cohort's chromosomes."""
+    """Scores each SNP. `whitening` gives the change of rows for each chromosome."""
     from scipy import special
 
     rows, count, chromosomes = len(cohort.rows), len(cohort.snps), []

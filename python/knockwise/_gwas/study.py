@@ -82,7 +82,7 @@ class Study:
         return wanted & chosen
 
     def passed(self, cohort: Cohort, rarer: int | None = None) -> tuple[Mask, list[str]]:
-        """Marks the SNPs that pass the filters. `rarer` counts the cases, or the controls if fewer."""
+        """Marks the SNPs that pass the filters. `rarer` is the size of the smaller of two classes."""
         snps, options = cohort.snps, self.options
         sex = cohort.genotypes.people.sex.iloc[cohort.rows[cohort.sampled]]
         allowed, notes = on_autosomes(snps.chromosome, cohort.sample, sex, options["autosomes"])

@@ -196,7 +196,7 @@ def _keys(table: pd.DataFrame) -> pd.DataFrame:
     return keys[["name", "place"]]
 
 
-def placeable(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.Series[bool]:
+def placeable(ours: pd.DataFrame, theirs: pd.DataFrame) -> Mask:
     """Marks their rows that may match by position.
 
     Positions differ between genome builds, which shows in the SNPs that both tables name.
@@ -208,7 +208,7 @@ def placeable(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.Series[bool]:
     numbered = [own.name.str.fullmatch(r"rs\d+", na=False) for own in (ours, theirs)]
     known = pd.Index(ours.place[numbered[0]].unique())
     others = numbered[1] & (known.get_indexer(pd.Index(theirs.place)) >= 0)
-    return ~others & bool(same_build) & theirs.place.notna()
+    return np.asarray(~others & bool(same_build) & theirs.place.notna(), bool)
 
 
 def _matched(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[Floats, str]:

@@ -54,7 +54,8 @@ class BlockLaw:
 
     def draw(self, z: Floats, noise: Floats) -> Floats:
         """Returns knockoff scores for each column of z, from as many of standard normal noise."""
-        return z[-len(self.S) :] - self.form.shift.T @ z + self.form.noise_factor @ noise
+        mean = z[-len(self.S) :] - self.form.shift.T @ z
+        return np.asarray(mean + self.form.noise_factor @ noise)
 
     def joint(self) -> Floats:
         """Returns the covariance of the scores, followed by their knockoffs."""

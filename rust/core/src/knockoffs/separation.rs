@@ -41,7 +41,7 @@ pub(super) fn separation<'a>(
     let start = || first_guess(precision, partition);
     match method {
         Method::MaxEnt => minimise(h, start()?, &Objective::Entropy, 1.0),
-        Method::Ascent => Ok((ascend(precision, partition)?, true)),
+        Method::Ascent => Ok((ascend(h, precision, partition)?, true)),
         Method::Mvr => minimise(h, start()?, &Objective::Variance, 1.0),
         Method::Sdp => {
             let (mut s, mut converged) = (start()?.times(0.7), false);
