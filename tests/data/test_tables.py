@@ -344,3 +344,49 @@ def test_a_right_covariance_stays_exact(n, p):
         for seed in range(60)
     )
     assert sum(not run.guarantee.exact for run in runs) <= 1
+
+
+def test_clusters_keep_the_rate_with_a_skewed_y():
+    def make(rng):
+        given = visits(rng)
+        return given | {"y": np.exp(given["y"])}
+
+    assert_mended(make, lambda rng: make(rng) | {"clusters": None}, 10)
+
+
+def test_visits_within_patients_within_sites_are_all_allowed_for():
+    given = visits(RNG(0))
+    X, y, ids = pd.DataFrame(given["X"]).add_prefix("g"), given["y"], given["clusters"]
+    table = X.assign(patient_id=ids, site=ids % 4)
+    for option in "site", ["site", "patient_id"]:
+        found = kw.select(table, y, clusters=option, rng=0)
+        assert noted(found, "60 clusters, by 'patient_id'")
+        assert noted(found, "4 clusters of rows, by 'site'")
+    indexed = X.set_axis(pd.MultiIndex.from_arrays([ids, range(600)], names=["mouse", "visit"]))
+    assert noted(kw.select(indexed, y, rng=0), "60 clusters")
+    assert noted(kw.select(X.assign(id=ids), y, covariates=["id"], rng=0), "60 clusters")
+
+
+def test_rows_that_share_their_features_are_clusters():
+    X, y = plain(RNG(0), 100)
+    ids = np.repeat(np.arange(100), 4)
+    found = kw.select(X[ids], y[ids] + 0.3 * RNG(1).standard_normal(400), rng=0)
+    assert noted(found, "100 clusters, by their equal features")
+
+
+def test_copies_with_gaps_count_once():
+    X, y = plain(RNG(0))
+    X[RNG(1).random(X.shape) < 0.1] = np.nan
+    assert noted(kw.select(np.vstack([X, X]), np.tile(y, 2), rng=0), "400 of 800 rows are copies")
+
+
+def test_a_table_that_is_sorted_within_groups_is_no_series():
+    X, y = plain(RNG(0))
+    order = np.lexsort((y, np.arange(400) % 5))
+    assert kw.select(X[order], y[order], rng=0).notes == []
+
+
+def test_shares_with_a_gap_and_an_empty_row_are_still_a_composition():
+    X, y = parts(RNG(0))
+    X[0], X[1, 5] = 0, np.nan
+    assert noted(kw.select(X, y, rng=0), "taken as parts")

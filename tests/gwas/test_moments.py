@@ -295,6 +295,36 @@ def test_summary_statistics_give_one_result_however_they_are_coded(study):
     assert "100 had swapped" in " ".join(kw.gwas_summary(swapped, "cohort", **QUICK).notes)
 
 
+@pytest.mark.parametrize(
+    ("change", "columns"),
+    [
+        (lambda t: t.assign(N="100,000"), None),
+        (lambda t: t.assign(n_miss=np.arange(200)).rename(columns={"N": "weight"}), None),
+        (lambda t: t.assign(beta=np.nan, odds_ratio=np.exp(t.Z), se=1, Z=np.nan), None),
+        (lambda t: t.assign(b1=t.Z, s1=1, Z=0), {"beta": "b1", "se": "s1"}),
+        (lambda t: t.assign(Z=-t.Z), {"allele": "A2"}),
+    ],
+)
+def test_columns_are_read_as_their_writer_meant(study, change, columns):
+    table = lettered(study)
+    found = kw.gwas_summary(change(table), "cohort", columns=columns, **QUICK)
+    np.testing.assert_allclose(found.snps.z, table.Z)
+    assert found.selections[0.1]._evidence.rows > 400
+
+
+def test_only_frequencies_of_a_known_allele_settle_a_strand(study):
+    table, odd = lettered(study), np.arange(200) % 2 == 1
+    bim = pd.read_csv("cohort.bim", sep="\t", header=None)
+    bim.loc[odd, 5] = table.loc[odd, "A2"] = "T"
+    bim.to_csv("cohort.bim", sep="\t", header=False, index=False)
+    share, counts = np.nanmean(study.X, axis=0) / 2, []
+    for given in share, 1 - share, np.minimum(share, 1 - share):
+        found = kw.gwas_summary(table.assign(FRQ=given), "cohort", **QUICK).snps
+        np.testing.assert_allclose(found.z, table.set_index("ID").Z[found.snp])
+        counts.append(len(found))
+    assert counts[0] == counts[1] > counts[2] == 100
+
+
 def test_doubtful_summary_statistics_are_dropped_and_counted(study):
     table = lettered(study)
     table.loc[3, "N"], table.loc[4, "A2"] = 50, "C"
@@ -313,7 +343,7 @@ def test_a_panel_of_another_build_or_ancestry_is_refused(study):
         kw.gwas_summary(table.assign(A2="C"), "cohort")
     with pytest.raises(ValueError, match="another ancestry"):
         kw.gwas_summary(table.assign(EAF=RNG(0).uniform(0.05, 0.95, 200)), "cohort")
-    with pytest.raises(ValueError, match="give n"):
+    with pytest.raises(ValueError, match="give the size as n"):
         kw.gwas_summary(table.drop(columns="N"), "cohort")
     covariance = kw.designs.AR1(9, 200, 0.98).knockoffs().covariance
     with pytest.raises(ValueError, match="don't follow these correlations"):

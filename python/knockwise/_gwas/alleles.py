@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 #: A SNP that fewer than this share of the study have doesn't follow the panel's correlations.
 _LEAST_SHARE = 0.8
 #: An A/T or C/G SNP's strand is settled by frequencies that are this far from one half.
-_SETTLED = 0.1
+_SETTLED, _CONSISTENT = 0.1, 0.98
 #: Populations whose frequencies differ by a larger Fst have other correlations.
 _OTHER_ANCESTRY = 0.04
 _COMPLEMENT = {"A": "T", "T": "A", "C": "G", "G": "C"}
@@ -36,23 +36,23 @@ def harmonised(
         raise sumstats.no_match(source, snps)
 
     panel = snps.iloc[rows.site].reset_index(drop=True)
-    z, effect, frequency = (
-        _scores(rows, source),
-        _effects(rows),
-        _numbers(rows, "frequency", source),
-    )
+    z, effect = _scores(rows, source), _effects(rows, source)
+    frequency = _numbers(rows, "frequency", source)
     sign, complemented, ambiguous = _orientation(rows, panel)
     stated = np.where(sign > 0, frequency, 1 - frequency) - 0.5
     seen = panel.frequency.to_numpy() - 0.5
     settled = np.minimum(np.abs(stated), np.abs(seen)) > _SETTLED
     if (compared := (sign != 0) & ~ambiguous & np.isfinite(stated)).sum() >= 50:
         _require_same_ancestry(stated[compared], seen[compared], people, source)
-    sign = np.where(ambiguous & settled & (stated * seen < 0), -sign, sign)
+    # The plain SNPs show whose frequency is given: the effect allele's, the other's, or the rarer's.
+    agreement = np.sign(stated * seen)
+    whose = agreement[compared & settled].sum() / (np.sum(compared & settled) or np.inf)
+    settled &= abs(whose) >= _CONSISTENT
+    sign = np.where(ambiguous & settled & (agreement * whose < 0), -sign, sign)
     if len(unfit := {*rows.site} - {*rows.site[sign != 0]}) > 0.3 * rows.site.nunique() + 3:
         raise ValueError(
-            f"{source}: {len(unfit):,} of the {rows.site.nunique():,} SNPs that match the "
-            "panel have "
-            "other alleles; the two must be of one genome build"
+            f"{source}: {len(unfit):,} of the {rows.site.nunique():,} SNPs that match the panel "
+            "have other alleles; the two must be of one genome build"
         )
 
     n, kept, counts = _numbers(rows, "n", source), np.ones(len(rows), bool), []
@@ -68,11 +68,9 @@ def harmonised(
         kept &= ~faulty
     note = (
         f"{source}: of {total:,} rows, {len(by_name):,} match the panel by name and "
-        f"{len(by_place):,} by "
-        f"position. Dropped: {'; '.join(counts)}. Of the {kept.sum():,} left, "
-        f"{np.sum(kept & (sign < 0)):,} had swapped alleles and "
-        f"{np.sum(kept & complemented):,} were "
-        "on the other strand."
+        f"{len(by_place):,} by position. Dropped: {'; '.join(counts)}. Of the {kept.sum():,} left, "
+        f"{np.sum(kept & (sign < 0)):,} had swapped alleles and {np.sum(kept & complemented):,} "
+        "were on the other strand."
     )
     if not kept.any():
         raise ValueError(f"no SNP is left. {note}")
@@ -80,36 +78,38 @@ def harmonised(
     return found[kept].sort_index(), note
 
 
-def _numbers(rows: pd.DataFrame, role: str, source: str = "The summary statistics") -> Floats:
+def _numbers(rows: pd.DataFrame, role: str, source: str) -> Floats:
     if role not in rows:
         return np.full(len(rows), np.nan)
-    try:
-        return np.asarray(
-            rows[role]
-            .str.strip()
-            .str.replace(",", ".")
-            .astype("float64[pyarrow]")
-            .to_numpy(float, na_value=np.nan)
+    text = rows[role].str.strip()
+    if role == "n":
+        text = text.str.replace(r"[,.](\d{3})\b", r"\1", regex=True).where(
+            text.str.fullmatch(r"\d{1,3}([,.]\d{3})+", na=False), text
         )
+    try:
+        numbers = text.str.replace(",", ".").astype("float64[pyarrow]")
     except ValueError as error:
         raise ValueError(f"{source}: the column of {role} must hold numbers: {error}") from None
+    return np.asarray(numbers.to_numpy(float, na_value=np.nan))
 
 
-def _effects(rows: pd.DataFrame) -> Floats:
+def _effects(rows: pd.DataFrame, source: str) -> Floats:
+    beta = _numbers(rows, "beta", source)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return _numbers(rows, "beta") if "beta" in rows else np.log(_numbers(rows, "odds"))
+        return np.where(np.isnan(beta), np.log(_numbers(rows, "odds", source)), beta)
 
 
 def _scores(rows: pd.DataFrame, source: str) -> Floats:
+    """Each row's z; or else its effect over the standard error; or else what its p-value gives."""
     from scipy.special import ndtri_exp
 
-    if "z" in rows:
-        return _numbers(rows, "z", source)
+    z, effect = _numbers(rows, "z", source), _effects(rows, source)
     with np.errstate(divide="ignore", invalid="ignore"):
-        if "se" in rows:
-            return _effects(rows) / _numbers(rows, "se", source)
-    logs = -np.log(10) * sumstats.strength(rows, source).to_numpy().clip(max=323)
-    return np.asarray(-np.sign(_effects(rows)) * ndtri_exp(logs - np.log(2)))
+        z = np.where(np.isnan(z), effect / _numbers(rows, "se", source), z)
+    if (lacking := np.isnan(z) & ~np.isnan(effect)).any() and {"p", "log10p"} & {*rows}:
+        logs = -np.log(10) * sumstats.strength(rows[lacking], source).to_numpy().clip(max=323)
+        z[lacking] = -np.sign(effect[lacking]) * ndtri_exp(logs - np.log(2))
+    return z
 
 
 def _orientation(rows: pd.DataFrame, panel: pd.DataFrame) -> tuple[Any, Any, Any]:

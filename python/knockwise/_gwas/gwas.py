@@ -161,8 +161,8 @@ class _Shared:
         if not self._halves:
             return [
                 "The SNPs lie in one region, which can't show ancestry or relatives. The "
-                "individuals "
-                "are taken to be unrelated; pass components from the whole genome as covariates."
+                "individuals are taken to be unrelated; pass components from the whole genome as "
+                "covariates."
             ]
         note = (
             f"Adjusted for {self._components.shape[1]} principal components of ancestry: those "
@@ -187,12 +187,8 @@ class _Shared:
             notes.append(f"The model's {kept.sum():,} SNPs were analysed, whatever the filters.")
         notes += require_candidates(whole.snps, kept, filters)
         if model is None:
-            kept = (
-                kept
-                & whole.snps.chromosome.isin(
-                    whole.snps.chromosome[kept & whole.snps.wanted].unique()
-                ).to_numpy()
-            )
+            chromosome = whole.snps.chromosome
+            kept = kept & chromosome.isin(chromosome[kept & whole.snps.wanted].unique()).to_numpy()
         cohort, sample = self._cohort(kept), expanded(sample, whole.threads)
         null = null_model(
             response, np.hstack([sample.features.covariates.values, self._components])

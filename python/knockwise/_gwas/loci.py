@@ -1,7 +1,7 @@
 """The result of `gwas`."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from .._base.text import counted, shortened, wrap
 from .._base.types import Mask, Positions
 from .._io.writing import written_whole
 from .._report.page import Content, Result
+from .._selection.reasons import why_empty
 from .._selection.result import Selection
 from .._selection.views import remarks, run
 from ..knockoffs._haplotypes import HaplotypeModel
@@ -37,6 +38,7 @@ _PRINTED = [
     "pvalue",
     "q_value",
 ]
+_FORMATS = {"effect": "{:.3g}".format, "pvalue": "{:.1e}".format, "q_value": "{:.3f}".format}
 
 
 class Loci(Result):
@@ -149,7 +151,8 @@ class Loci(Result):
         if Path(path).with_suffix(".bim").exists():
             raise ValueError(f"{path} would take the place of a PLINK file; write to another")
         lines = (
-            f"{row.chromosome}\t{max(row.start - 1, 0)}\t{row.end}\t{row.lead_snp}@{row.resolution:g}\n"
+            f"{row.chromosome}\t{max(row.start - 1, 0)}\t{row.end}\t"
+            f"{row.lead_snp}@{row.resolution:g}\n"
             for _, row in self.loci.iterrows()
         )
         with written_whole(Path(path)) as partial:
@@ -159,8 +162,7 @@ class Loci(Result):
         groups, guarantee = self._groups[resolution], self.selections[resolution].guarantee
         return (
             f"{shortened(self.trait, 60)}: {groups.selected.sum()} of {len(groups):,} groups "
-            "of SNPs at "
-            f"{guarantee.rate} {guarantee.level:g}, resolution {resolution:g}"
+            f"of SNPs at {guarantee.rate} {guarantee.level:g}, resolution {resolution:g}"
         )
 
     def _run(self, resolution: float) -> str:
@@ -170,14 +172,12 @@ class Loci(Result):
         )
         return f"{run(found)} FWER 0.1 selects {strict}, and FDR 0.1 {loose}."
 
-    def _remarks(self, resolution: float) -> list[str]:
+    def _named(self, resolution: float, groups: Mask) -> str:
         leads = self._groups[resolution].lead_snp
-        group = self._rows[resolution].group[leads.index].to_numpy()
+        return listing(leads[groups[self._rows[resolution].group[leads.index]]], 12)
 
-        def named(groups: Mask) -> str:
-            return listing(leads[groups[group]], 12)
-
-        return remarks(self.selections[resolution], named)
+    def _remarks(self, resolution: float) -> list[str]:
+        return remarks(self.selections[resolution], partial(self._named, resolution))
 
     def _of_peaks(self, most: int | None) -> list[str]:
         peaks = self.peaks.sort_values("pvalue")
@@ -196,14 +196,11 @@ class Loci(Result):
 
     def summary(self, rows: int | None = 40) -> str:
         """The printed form, with at most this many loci a resolution. None shows all."""
-        blocks, formats = (
-            [],
-            {"effect": "{:.3g}".format, "pvalue": "{:.1e}".format, "q_value": "{:.3f}".format},
-        )
+        blocks = []
         for resolution, found in self.selections.items():
             loci = self._groups[resolution].query("selected")[_PRINTED]
             shown = loci[:rows].rename(columns={"raising_allele": "allele"})
-            table = shown.to_string(index=False, formatters=formats, max_colwidth=30, na_rep="")
+            table = shown.to_string(index=False, formatters=_FORMATS, max_colwidth=30, na_rep="")
             table += f"\n... and {len(loci) - len(shown)} more: see .loci" * (
                 len(loci) > len(shown)
             )
@@ -220,10 +217,8 @@ class Loci(Result):
     __repr__ = summary
 
     def _reason(self, resolution: float) -> str:
-        reason = self.selections[resolution].reason or ""
-        return reason.replace("Larger groups", "A lower resolution").replace(
-            "groups='auto'", "A lower resolution"
-        )
+        found, named = self.selections[resolution], partial(self._named, resolution)
+        return "" if found.names else why_empty(found, named, "A lower resolution")
 
     def _content(self) -> Content:
         shares = list(self.selections)

@@ -82,7 +82,7 @@ class Study:
         return wanted & chosen
 
     def passed(self, cohort: Cohort, rarer: int | None = None) -> tuple[Mask, list[str]]:
-        """Marks the SNPs that pass the filters. `rarer` is the size of the smaller of two classes."""
+        """Marks the SNPs that pass the filters. `rarer` is the size of the smaller class."""
         snps, options = cohort.snps, self.options
         sex = cohort.genotypes.people.sex.iloc[cohort.rows[cohort.sampled]]
         allowed, notes = on_autosomes(snps.chromosome, cohort.sample, sex, options["autosomes"])
@@ -118,13 +118,6 @@ def require_candidates(snps: pd.DataFrame, kept: Mask, notes: list[str]) -> list
     if wanted.all() or not (lost := np.sum(wanted & ~kept)):
         return []
     return [f"{lost:,} candidates weren't tested: the filters or the model leave them out."]
-
-
-def with_candidates(cohort: Cohort) -> Mask:
-    """Marks the SNPs of the chromosomes that hold a candidate."""
-    return cohort.snps.chromosome.isin(
-        cohort.snps.chromosome[cohort.snps.wanted].unique()
-    ).to_numpy()
 
 
 def side_of_groups(snps: pd.DataFrame, groups: Any) -> Floats | None:

@@ -89,7 +89,9 @@ def gwas_summary(
         cohort = whole.only(kept)
         rows, said = harmonised(cohort.snps, people, sumstats, columns)
         if n is None and not (rows.n > 2).any():
-            raise ValueError("the summary statistics have no column of sample sizes; give n")
+            raise ValueError(
+                "the summary statistics have no sample sizes; give the size as n (--n)"
+            )
         size = int(rows.n.median()) if n is None else n
         cohort = cohort.only(np.isin(np.arange(len(cohort.snps)), rows.index))
         z = as_correlations(rows.z.to_numpy(), size)

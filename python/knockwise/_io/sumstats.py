@@ -66,7 +66,11 @@ _PLACE_IN_NAME = r"^(?:chr)?(\d+|[xyzw]|mt?)[:_](\d+)(?:[:_]|$)"
 
 def listed(snps: pd.DataFrame, given: Any) -> tuple[Mask, str]:
     """The SNPs that a list or a file names, and a note."""
-    if isinstance(given := native(given), str | PathLike):
+    if isinstance(given := native(given), str) and not Path(given).exists():
+        if not snps.snp.str.casefold().eq(given.casefold()).any():
+            raise FileNotFoundError(f"candidates: {given} is neither a file nor a SNP's name")
+        given = [given]
+    if isinstance(given, str | PathLike):
         lines = [re.findall(r"[^\s,;\"']+", line) for line in read_lines(Path(given))]
         if 2 * sum(len(line) > 1 for line in lines) > max(2, sum(map(bool, lines))):
             raise ValueError(
@@ -145,6 +149,8 @@ _NEEDED = (
     "must have columns of the effect allele, and of z, or of an effect with its standard error or "
     "p-value",
 )
+#: A column that the caller names wins over one that gives the same figure in another way.
+_REPLACED_BY = {"z": {"beta", "odds", "se"}, "beta": {"odds"}, "odds": {"beta"}, "p": {"log10p"}}
 _P_ROLES = {"snp", "chromosome", "position", "p", "log10p", "test"}
 
 
@@ -159,11 +165,20 @@ def _pick(names: list[str], named: Mapping[str, str], scored: bool) -> dict[str,
     }
     if len(picked) < len(named):
         return {}
+    # GEMMA's n_miss counts the missing calls, and PLINK's NMISS the others.
+    free = {plain[j]: j for j in reversed(range(len(names))) if exact[j] != "n_miss"}
+    free = {name: j for name, j in free.items() if j not in picked.values()}
     for role, known in HEADERS.items():
-        taken = role in picked or (role in ("p", "log10p") and {"p", "log10p"} & set(picked))
-        if not taken and (found := [plain.index(name) for name in known if name in plain]):
+        if role in picked or named.keys() & _REPLACED_BY.get(role, set()):
+            continue
+        if role in ("allele", "other") and named.keys() & {"allele", "other"}:
+            known = HEADERS["other"] + HEADERS["allele"]
+        if found := [free[name] for name in known if name in free]:
             picked[role] = found[0]
-    if "afallele2" in plain and {"allele", "other"} <= picked.keys() - named.keys():
+    if "p" in picked:
+        picked.pop("log10p", None)
+    alleles = {"allele", "other"}
+    if "afallele2" in plain and alleles <= picked.keys() and not alleles & named.keys():
         picked["allele"], picked["other"] = picked["other"], picked["allele"]  # SAIGE's is second.
     roles = set(picked)
     placed, tested = "snp" in roles or {"chromosome", "position"} <= roles, roles & {"p", "log10p"}

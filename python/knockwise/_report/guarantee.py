@@ -72,7 +72,7 @@ class Guarantee:
     measured: bool = False
     #: If so, how many of the selections the proven rule also makes.
     proven: int | None = None
-    #: Whether each selection was also needed in a flexible fit of y.
+    #: Whether each selection was also needed in a second fit of y.
     confirmed: bool = False
 
     def __str__(self) -> str:
@@ -90,5 +90,5 @@ class Guarantee:
             quality = "knockoffs are exact if" if self.exact else "knockoffs assume that"
         text += f". {'The' if self.measured else 'This is'} {quality} {self.assumption}."
         if self.confirmed:
-            text += " As a safeguard, a selection must also be needed in a flexible fit of y."
+            text += " As a safeguard, a selection must also pass a second test, of being needed to fit y."
         return f"{text} {self.check.text}" if self.check else text

@@ -1,11 +1,12 @@
 """Why nothing was selected, and what to try."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from .._base.arguments import listing
-from .._base.types import Floats, Positions
+from .._base.types import Floats, Mask
 from .._report.guarantee import NEAR_COPY
 from .._rules.e_values import EValueRule
 from .._rules.filters import ALL_ZERO
@@ -15,21 +16,21 @@ from .findings import Findings
 _NAMED = 3
 #: Near-copies come first among the reasons if they hide this share of the columns.
 _MANY = 0.2
-_WEAK = "Either nothing matters, or the effects are too weak for this many rows at this level."
+_WEAK = "Any effects are too weak to be pinned down with this much data at this level."
 
 
-def why_empty(result: Findings) -> str:
+def why_empty(result: Findings, named: Callable[[Mask], str] | None = None, wider: str = "") -> str:
+    """`named` names a marked group, and `wider` is the option that would make groups larger."""
     evidence = result._evidence
     if not evidence.ranked.any():
         return ALL_ZERO
-    likeness, parts = evidence.assumptions.likeness, [_floor(result), _nearest(result)]
+    likeness, parts = evidence.assumptions.likeness, [_floor(result), _nearest(result, named)]
     hidden = 0 if likeness is None else np.mean(likeness > NEAR_COPY)
     if hidden >= 0.01:
+        wider = wider or ("Larger groups" if result._grouped else "groups='auto'")
         copies = (
-            f"Near-copies hide each other: other columns nearly determine {hidden:.0%} of the "
-            "columns, so an effect can't be pinned on one. "
-            + ("Larger groups" if result._grouped else "groups='auto'")
-            + " would test them together."
+            f"Near-copies hide each other: others nearly determine {hidden:.0%} of the features, "
+            f"so an effect can't be pinned on one. {wider} would test them together."
         )
         parts.insert(0 if hidden >= _MANY else len(parts), copies)
     if hidden < _MANY and not parts[0]:
@@ -53,7 +54,7 @@ def _floor(result: Findings) -> str:
     return ""
 
 
-def _nearest(result: Findings) -> str:
+def _nearest(result: Findings, label: Callable[[Mask], str] | None) -> str:
     """Names the best groups, each with the level that would select it."""
     levels, rate = result.pfer_levels, result.guarantee.rate
     order = np.lexsort((-result.W.mean(axis=0), levels))[:_NAMED]
@@ -69,9 +70,10 @@ def _nearest(result: Findings) -> str:
             if values[group] <= most
         )
         if option := next(options, None):
-            named.append(f"{_label(result, group)} ({option})")
+            own = np.arange(len(levels)) == group
+            named.append(f"{label(own) if label else _label(result, own)} ({option})")
     if not named:
-        return "No feature came near."
+        return "" if result._unconfirmed.any() else f"No {result._unit} came near."
     return f"The nearest, with the level that would select each: {listing(named)}."
 
 
@@ -81,6 +83,6 @@ def _rounded_up(value: float) -> float:
     return math.ceil(round(value / unit, 6)) * unit
 
 
-def _label(result: Findings, group: Positions) -> str:
-    first, *others = result._names(np.arange(result.W.shape[1]) == group)
+def _label(result: Findings, group: Mask) -> str:
+    first, *others = result._names(group)
     return f"the group of {first}" if others else str(first)

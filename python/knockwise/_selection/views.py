@@ -25,7 +25,7 @@ def headline(result: Findings) -> str:
     evidence, guarantee = result._evidence, result.guarantee
     count = f"{len(result.names)} of {evidence.testable.sum()} features"
     if result._grouped and result.names:
-        count += f" in {len(set(evidence.group[result._chosen]))} groups"
+        count += f" in {counted(int(result._kept.sum()), 'group')}"
     return f"Selected {count} at {guarantee.rate} {guarantee.level:g}"
 
 
@@ -73,9 +73,9 @@ def remarks(result: Findings, named: Callable[[Mask], str] | None = None) -> lis
         found.append(f"Borderline: another seed could {'; or '.join(each)}.")
     if result._unconfirmed.any():
         found.append(
-            f"Not confirmed: {named(result._unconfirmed)}. Each beat its knockoffs, but a flexible "
-            "fit of y does about as well without it. It may only follow a curved effect of other "
-            "features, or rest on a few rows."
+            f"Not confirmed: {named(result._unconfirmed)}. Each beat its knockoffs, but y is fitted "
+            "about as well without it. It may only follow the effects of others, or rest on a few "
+            "rows."
         )
     if (leads := result._leads).any():
         found.append(
