@@ -351,7 +351,7 @@ def test_clusters_keep_the_rate_with_a_skewed_y():
         given = visits(rng)
         return given | {"y": np.exp(given["y"])}
 
-    assert_mended(make, lambda rng: make(rng) | {"clusters": None}, 10)
+    assert_mended(make, lambda rng: make(rng) | {"clusters": None}, 30)
 
 
 def test_visits_within_patients_within_sites_are_all_allowed_for():

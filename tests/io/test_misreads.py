@@ -116,7 +116,7 @@ def test_features_named_like_missing_values_are_found_in_side_files(run):
     names = ["NA", "null", *X.columns[2:]]
     pd.DataFrame({"name": names, "set": np.arange(8) // 2}).to_csv("sets.csv", index=False)
     assert "no row" not in run("--side-info", "sets.csv").output
-    assert "2 of 8 features in 1 groups" in run("--groups", "sets.csv", "--fwer", "0.1").output
+    assert "2 of 8 features in 1 group " in run("--groups", "sets.csv", "--fwer", "0.1").output
 
 
 def test_names_may_come_in_a_list_with_commas_or_from_polars():

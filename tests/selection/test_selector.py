@@ -102,7 +102,7 @@ def test_automatic_groups_restore_the_power_that_near_copies_take():
     noise = np.random.default_rng(0).standard_normal((200, 12))
     X = np.hstack([DATA.X, 0.01 * noise - DATA.X])
     alone, grouped = (kw.select(X, DATA.y, groups=g, fdr=0.3, rng=0) for g in (None, "auto"))
-    assert "nearly determine 100% of the columns" in alone.reason
+    assert "nearly determine 100% of the features" in alone.reason
     assert "groups='auto'" in alone.notes[0]
     assert [g.tolist() for g in grouped.groups] == [[j, j + 12] for j in range(12)]
     assert set(grouped.at(pfer=1).selected) >= {*DATA.signals, *DATA.signals + 12}

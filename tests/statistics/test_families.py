@@ -82,8 +82,8 @@ def test_survival_times_may_come_in_any_usual_form():
     ("y", "options", "message"),
     [
         (X[:, :2], {}, "must hold survival times"),
-        ((X[:, 0], np.zeros(300)), {}, "at least one event"),
-        ((X[:, 0], np.resize(["a", "b"], 300)), {}, "holds a, b; code an event"),
+        ((X[:, 0] ** 2, np.zeros(300)), {}, "at least one event"),
+        ((X[:, 0] ** 2, np.resize(["a", "b"], 300)), {}, "holds a, b; code an event"),
         (response("cox"), {"family": "gaussian"}, "family must be one of 'auto', 'cox'"),
         (response("cox"), {"statistic": "spike_slab"}, "fits no cox model"),
         (X[:, 0], {"family": "poisson"}, "needs counts"),
@@ -218,7 +218,7 @@ def test_the_control_is_the_reference_class(labels):
     assert f"y = {labels[1]} likelier" in " ".join(str(result).split())
 
 
-def test_class_weights_go_by_label_and_labels_that_differ_in_case_are_refused():
+def test_class_weights_go_by_label_and_labels_that_differ_in_case_are_one():
     coded = response("binomial").astype(int)
     y = np.array(["control", "case"])[coded]
     runs = (y, {"case": 5, "control": 1}), (coded, {1: 5, 0: 1}), (coded, None)
@@ -228,5 +228,5 @@ def test_class_weights_go_by_label_and_labels_that_differ_in_case_are_refused():
     )
     assert np.array_equal(a, b)
     assert not np.allclose(a, c)
-    with pytest.raises(ValueError, match="letter case"):
-        kw.select(X, ["Case", *y[1:]])
+    mixed = [y[0].upper(), *y[1:]]
+    assert np.array_equal(kw.select(X, mixed, **options).W, kw.select(X, y, **options).W)

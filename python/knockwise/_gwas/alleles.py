@@ -44,7 +44,7 @@ def harmonised(
     settled = np.minimum(np.abs(stated), np.abs(seen)) > _SETTLED
     if (compared := (sign != 0) & ~ambiguous & np.isfinite(stated)).sum() >= 50:
         _require_same_ancestry(stated[compared], seen[compared], people, source)
-    # The plain SNPs show whose frequency is given: the effect allele's, the other's, or the rarer's.
+    # The other SNPs show whose frequency it is: the effect allele's, the other's, or the rarer's.
     agreement = np.sign(stated * seen)
     whose = agreement[compared & settled].sum() / (np.sum(compared & settled) or np.inf)
     settled &= abs(whose) >= _CONSISTENT

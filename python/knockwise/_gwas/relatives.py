@@ -79,23 +79,31 @@ def _close_pairs(cohort: Cohort, halves: list[Positions], components: Floats) ->
     chance = 1.48 * np.median(np.abs(first[:300] @ first[300:1000].T))
     least = max(0.75 * _CLOSE, 4.5 * chance)
 
-    def close(own: Positions, start: int) -> Floats:
-        """Returns the pairs of one of these with one from `start` on, and their kinship."""
+    def alike(own: Positions, start: int) -> Floats:
+        """Returns the pairs of one of these with one from `start` on that the first half shows."""
         found, left = [], first[own]
         for other in range(start, rows, _TILE):
             values = left @ first[other : other + _TILE].T
             i, j = np.divmod(np.flatnonzero(values > least), values.shape[1])
-            again = np.einsum("ij,ij->i", second[own[i]], second[other + j])
-            mean = (values[i, j] + again) / 2
-            kept = (mean > _CLOSE) & (again > least / 2) & (own[i] != other + j)
-            found.append(np.array([own[i], other + j, mean])[:, kept])
+            found.append(np.array([own[i], other + j, values[i, j]])[:, own[i] != other + j])
         return np.hstack(found)
+
+    def close(pairs: Floats, shift: int = 0) -> Floats:
+        """Returns those that the second half confirms. A `shift` shows how many do so by chance."""
+        i, j = pairs[:2].astype(int)
+        pieces = np.split(np.array([i, (j + shift) % rows]), range(_TILE, len(i), _TILE), axis=1)
+        again = np.hstack([np.einsum("ij,ij->i", second[a], second[b]) for a, b in pieces])
+        mean = (pairs[2] + again) / 2
+        return np.array([i, j, mean])[:, (mean > _CLOSE) & (again > least / 2)]
 
     # All pairs take long, so a sample shows first whether enough people have relatives to matter.
     tiles, sample = [], spread(rows, _TILE // 2)
-    if len(np.unique(close(sample, 0)[0])) > _FEW * len(sample):
+    parts = np.array_split(sample, 4)
+    seen = np.hstack(list(in_threads(lambda own: alike(own, 0), parts, cohort.threads)))
+    real, by_chance = (len(np.unique(close(seen, shift)[0])) for shift in (0, rows // 3))
+    if real - by_chance > _FEW * len(sample) + 2 * np.sqrt(2 * by_chance):
         tiles = np.split(np.arange(rows), range(_TILE, rows, _TILE))
-    found = in_threads(lambda own: close(own, int(own[0])), tiles, cohort.threads)
+    found = in_threads(lambda own: close(alike(own, int(own[0]))), tiles, cohort.threads)
     i, j, mean = np.hstack([np.empty((3, 0)), *found])
     kept = i < j
     pairs = coo_array((mean[kept], (i[kept].astype(int), j[kept].astype(int))), shape=(rows, rows))

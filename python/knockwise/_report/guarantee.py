@@ -90,5 +90,5 @@ class Guarantee:
             quality = "knockoffs are exact if" if self.exact else "knockoffs assume that"
         text += f". {'The' if self.measured else 'This is'} {quality} {self.assumption}."
         if self.confirmed:
-            text += " As a safeguard, a selection must also pass a second test, of being needed to fit y."
+            text += " As a safeguard, a selection must also be needed in a second fit of y."
         return f"{text} {self.check.text}" if self.check else text

@@ -73,9 +73,9 @@ def remarks(result: Findings, named: Callable[[Mask], str] | None = None) -> lis
         found.append(f"Borderline: another seed could {'; or '.join(each)}.")
     if result._unconfirmed.any():
         found.append(
-            f"Not confirmed: {named(result._unconfirmed)}. Each beat its knockoffs, but y is fitted "
-            "about as well without it. It may only follow the effects of others, or rest on a few "
-            "rows."
+            f"Not confirmed: {named(result._unconfirmed)}. Each beat its knockoffs, but y is "
+            "fitted about as well without it. It may only follow the effects of others, or rest on "
+            "a few rows."
         )
     if (leads := result._leads).any():
         found.append(
