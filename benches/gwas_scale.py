@@ -60,7 +60,7 @@ def write(people: int, snps: int, loci: int, size: float, family: int = 1) -> np
             "CHR": chromosome,
             "SNP": [f"rs{j}" for j in sites],
             "CM": 0,
-            "BP": 3750 * (1 + sites) % 10**9,
+            "BP": 3750 * (1 + sites - np.searchsorted(chromosome, chromosome)),
             "A1": "A",
             "A2": "G",
         }

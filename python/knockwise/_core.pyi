@@ -7,7 +7,7 @@ from ._base.calls import Calls, Codes
 from ._base.cluster import Draws
 from ._base.types import Floats, Positions, Singles
 from ._data.design import Design
-from ._data.moments import Moments
+from ._data.moments import Moments, Wide
 from ._data.predictors import Table
 from ._data.response import Response
 from ._data.whitening import Whitening
@@ -38,12 +38,14 @@ __all__ = [
     "lasso_path",
     "least_v",
     "leave_out",
+    "linearize",
     "log_likelihood",
     "merge_order",
     "pack_calls",
     "product",
     "residuals",
     "row_components",
+    "score_pvalues",
     "sign_model",
     "site_moments",
     "stability_counts",
@@ -52,6 +54,7 @@ __all__ = [
     "statistics",
     "strong_pairs",
     "swaps",
+    "tuned_lasso",
     "unit_columns",
     "unpack_calls",
     "whiten",
@@ -112,15 +115,21 @@ def lasso_batch(
     gram: Floats, linear: Floats, weights: Floats, penalty: float, start: Floats, threads: int
 ) -> tuple[Floats, bool]: ...
 def lasso_fit(
-    moments: Moments, penalty: float | None, threads: int
+    problem: Moments | Wide, penalty: float | None, threads: int
 ) -> tuple[float, Floats, bool]: ...
 def leave_out(
-    moments: Moments,
-    fit: tuple[float, Floats] | None,
-    precision: Floats,
-    columns: list[int],
+    problem: Moments | Wide, fit: tuple[float, Floats] | None, columns: list[int], threads: int
+) -> tuple[Floats, list[int], bool]: ...
+def tuned_lasso(x: Floats, response: Response, weights: Floats, threads: int) -> Floats: ...
+def linearize(x: Floats, response: Response, eta: Floats) -> tuple[Floats, float, list[Floats]]: ...
+def score_pvalues(
+    columns: Floats,
+    residuals: Floats,
+    freedom: float,
+    inflation: Floats,
+    whitening: Whitening | None,
     threads: int,
-) -> tuple[Floats, bool]: ...
+) -> list[float]: ...
 def site_moments(calls: Calls) -> Floats: ...
 def standardized_calls(calls: Calls) -> Floats: ...
 def merge_order(calls: Calls, threads: int) -> list[int]: ...

@@ -24,6 +24,7 @@ options = together(
     click.option("--plot", type=NEW_FILE, help="Draw the result, as .png, .pdf or .svg."),
     click.option("--report", type=NEW_FILE, help="Write one self-contained .html page."),
 )
+_UNSHOWN = "out", "plot", "report", "bed", "effects", "threads"
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def _command() -> str:
     for parameter in context.command.params:
         name = str(parameter.name)
         given = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
-        if (given or name == "seed") and name not in ("out", "plot", "report", "bed", "threads"):
+        if (given or name == "seed") and name not in _UNSHOWN:
             value = context.params[name]
             for each in value if isinstance(value, tuple) else [value]:
                 flag = parameter.opts[:1] if isinstance(parameter, click.Option) else []

@@ -1,15 +1,21 @@
 """knockwise select"""
 
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from .._data.response import FAMILIES
+from .._io.results import check_table, records, write_table
+from .._selection.result import Selection
 from .._selection.select import select
 from . import options, outputs
 from .options import read_data, select_options
 from .outputs import Outputs, facts_of
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @click.command("select")
@@ -21,9 +27,10 @@ from .outputs import Outputs, facts_of
 @options.error_rates
 @options.knockoffs
 @outputs.options
+@click.option("--effects", type=options.NEW_FILE, help="Write the effects, a row for each level.")
 @options.seed
 @options.threads
-def select_command(table: Path, seed: int, **given: Any) -> None:
+def select_command(table: Path, seed: int, effects: Path | None, **given: Any) -> None:
     """Select the columns of TABLE that the target depends on.
 
     TABLE is delimited text with a header, an Excel workbook, or Parquet. The target holds amounts,
@@ -37,10 +44,31 @@ def select_command(table: Path, seed: int, **given: Any) -> None:
       knockwise select table.csv --target Y --fdr 0.1 --side-info earlier_study.csv
     """
     written = Outputs.of(given)
-    written.check([table, given["side_info"], given["groups"]])
+    written.check([table, given["side_info"], given["groups"]], [effects])
+    if effects:
+        check_table(effects)
     data = read_data(table, given)
     result = select(**data, **select_options(given, list(data["X"].columns)), rng=seed)
     facts = facts_of(result, "names", "guarantee", "reason", "family", "draws", "seed", "notes")
     facts |= facts_of(result, "borderline", "unconfirmed", "leads")
     facts["false_at_most"] = result.false_at_most()
-    written.write(result, result.to_frame, result.plot, facts, result.summary(None))
+    sizes = result.effects() if result._effects else None
+    if sizes is not None:
+        facts |= {"effects": records(sizes), "effects_method": sizes.attrs["method"]}
+
+    def write_effects(path: Path) -> None:
+        table = result.effects()
+        write_table(table, path, table.attrs)
+
+    text = result.summary(None)
+    table = partial(_with_effects, result, sizes)
+    written.write(result, table, result.plot, facts, text, {effects: write_effects})
+
+
+def _with_effects(result: Selection, sizes: pd.DataFrame | None) -> pd.DataFrame:
+    """Returns a row for each feature, with the effect of each selected one that has only one."""
+    frame, names = result.to_frame(), ["level", "reference", "estimate", "lower", "upper"]
+    names += ["ratio", "ratio_lower", "ratio_upper"]
+    if sizes is None:
+        return frame.reindex(columns=[*frame, *names])
+    return frame.join(sizes.loc[~sizes.index.duplicated(keep=False), names])

@@ -219,7 +219,7 @@ def _fitted(x: Floats, whitened: Floats, y: Floats, threads: int) -> Floats:
 
 def _whitened(sample: Sample, related: Related, note: str) -> Sample:
     if sample.response.family != "gaussian":
-        note += " For that, y was fitted as amounts."
+        note += " For that, y was taken as amounts."
     # The constant no longer is one, so it becomes a covariate.
     plain = sample.features.adjusted_for(np.ones((len(sample.labels), 1)), "constant")
     features, related = plain.mapped(related.whitening), replace(related, features=plain)

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -57,6 +57,10 @@ class Columns:
     #: The text features whose rare levels were pooled, and a composition's reference.
     pooled: Sequence[int] = ()
     reference: int | None = None
+    #: For each text feature, its first level and then those of its columns.
+    levels: Mapping[int, list[str]] = field(default_factory=dict)
+    #: Whether some columns were replaced by logarithms.
+    logged: bool = False
 
     def named(self, features: Mask) -> list[Hashable]:
         return [self.names[j] for j in np.flatnonzero(features)]
@@ -97,7 +101,7 @@ def numeric_columns(
         table, labels = table[rows], labels[rows]
 
     blocks: dict[int, Floats] = {}
-    categorical, identifiers, pooled = [], [], []
+    categorical, identifiers, pooled, named = [], [], [], {}
     for j, dtype in enumerate(table.dtypes if framed else ()):
         if tested and not raw and _numbers_the_rows(whole, j, names[j], dtype.kind):
             blocks[j] = np.zeros((len(table), 1))
@@ -116,6 +120,8 @@ def numeric_columns(
             elif tested and (level := _pooled(counts)).max(initial=0) + 1 < len(levels):
                 pooled.append(j)
             blocks[j] = _indicators(values, level, names[j])
+            if level.any():
+                named[j] = _level_names(levels, level, counts)
 
     feature = np.repeat(
         np.arange(len(names)), [blocks[j].shape[1] if j in blocks else 1 for j in range(len(names))]
@@ -133,7 +139,7 @@ def numeric_columns(
             f"{where} a missing value (NaN) in row {labels[row]}; only selection and intervals "
             "with an estimated covariance fill those in"
         )
-    return Columns(values, feature, names, categorical, identifiers, pooled=pooled)
+    return Columns(values, feature, names, categorical, identifiers, pooled=pooled, levels=named)
 
 
 def _labels_the_rows(counts: Positions, name: Hashable | None) -> bool:
@@ -171,6 +177,16 @@ def _pooled(counts: Positions) -> Positions:
     if counts.sum() >= _LEAST_TO_POOL and rare.any() and len(counts) > 2:
         level[rare] = len(counts) if counts[rare].sum() >= _LEAST_IN_LEVEL else order[0]
     return np.unique(level, return_inverse=True)[1]
+
+
+def _level_names(levels: list[Any], level: Positions, counts: Positions) -> list[str]:
+    """Names each pooled level by its commonest member."""
+    order = np.lexsort((-counts, level))
+    _, firsts, sizes = np.unique(level[order], return_index=True, return_counts=True)
+    return [
+        f"{levels[order[first]]}{' and rarer levels' * int(size > 1)}"
+        for first, size in zip(firsts, sizes, strict=True)
+    ]
 
 
 def _indicators(codes: Floats, level: Positions, name: Hashable) -> Floats:

@@ -67,10 +67,10 @@ def log_ratios(x: Columns, reference: Any) -> tuple[Columns, int | None, list[st
     changed[:, parts[place]] = 0
     note = (
         f"The {len(parts)} columns from {names[0]!r} to {names[-1]!r} were taken as {kind}. "
-        "Each was tested "
-        f"by its log-ratio to {names[place]!r}, which wasn't tested; reference= picks another."
+        f"Each was tested by its log-ratio to {names[place]!r}, which wasn't tested; reference= "
+        "picks another."
     )
-    return replace(x, values=changed), int(x.feature[parts[place]]), [note]
+    return replace(x, values=changed, logged=True), int(x.feature[parts[place]]), [note]
 
 
 def log_counts(x: Columns, y: list[Response]) -> tuple[Columns, list[str]]:
@@ -96,7 +96,7 @@ def log_counts(x: Columns, y: list[Response]) -> tuple[Columns, list[str]]:
         f"{len(parts)} columns of counts were taken as logarithms. If only their shares matter, "
         "as in sequencing, reference='auto' tests their log-ratios; False leaves them as they are."
     )
-    return replace(x, values=values), [note]
+    return replace(x, values=values, logged=True), [note]
 
 
 def _constant_sum(values: Floats) -> Positions:

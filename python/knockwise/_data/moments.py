@@ -1,4 +1,4 @@
-"""A regression that is known by its inner products alone."""
+"""A regression as the core's Lasso takes it: by its inner products, or by its rows."""
 
 from dataclasses import dataclass
 
@@ -13,4 +13,14 @@ class Moments:
     linear: Floats
     weights: Floats
     #: The rows, less one for the intercept and for each covariate.
+    samples: int
+
+
+@dataclass(frozen=True)
+class Wide:
+    """The columns and y themselves, where their inner products would take too much memory."""
+
+    x: Floats
+    y: Floats
+    weights: Floats
     samples: int

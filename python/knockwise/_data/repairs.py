@@ -87,13 +87,15 @@ def repaired(
     clusters: Any = None,
     reference: Any = None,
     centre: bool = True,
+    guess: bool = True,
 ) -> Sample:
     """Returns complete rows whose noise is independent. The options are those of `select`."""
     table, y, target = split_target(X, y)
     found, held = dependence.declared(clusters, table)
     packed = needs.largest_call is not None
     missing = "as given" if packed else "refuse" if needs.complete else "keep"
-    read, rows = _reader(table, y, covariates, target + held, family, centre, not packed, missing)
+    guess = guess and not packed
+    read, rows = _reader(table, y, covariates, target + held, family, centre, guess, missing)
     sample = read(rows)
     if clusters is not False:
         found += dependence.undeclared(sample.features, table, rows, found)
@@ -118,7 +120,8 @@ def repaired(
         note = f"y never differs within the {kept.sum()} clusters {many.source}, so the first row "
         sample = _fewer(sample, read, rows, kept, f"{note}of each was used.")
 
-    if (response := sample.response).family == "poisson" and is_wild(response.values):
+    response = sample.response
+    if response.family == "poisson" and guess and is_wild(response.values):
         scores = replace(response, values=ranks(response.values), family="gaussian", ordinal=True)
         sample = sample.noted("A few counts dwarf the rest, so ranks were used.", response=scores)
     if not packed:

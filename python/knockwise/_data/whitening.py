@@ -28,6 +28,12 @@ class Whitening:
     def __call__(self, values: Floats) -> Floats:
         return _core.whiten(contiguous(values), self) if values.size else values
 
+    def totals(self, values: Floats) -> Floats:
+        """Returns each column's sum over each cluster."""
+        order = np.argsort(self.clusters, kind="stable")
+        starts = np.unique(np.take(self.clusters, order), return_index=True)[1]
+        return np.add.reduceat(values[order], starts)
+
     @classmethod
     def of_clusters(cls, clusters: Positions, residuals: Floats) -> Self:
         """Fits a random intercept to the columns of `residuals`, by maximum likelihood."""

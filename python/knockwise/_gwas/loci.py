@@ -14,6 +14,8 @@ from .._base.text import counted, shortened, wrap
 from .._base.types import Mask, Positions
 from .._io.writing import written_whole
 from .._report.page import Content, Result
+from .._report.references import cited
+from .._selection.methods import methods
 from .._selection.reasons import why_empty
 from .._selection.result import Selection
 from .._selection.views import remarks, run
@@ -229,9 +231,11 @@ class Loci(Result):
             "Guarantee": [f"Resolution {x:g}: {self.selections[x].guarantee}" for x in shares],
             "Notes": self.notes,
         }
+        said = methods(self.selections[shares[0]], self.notes, "SNP", "individual")
+        said += f" Groups were clusters of adjacent SNPs, at the resolution {listing(shares)}."
         rate = f"{self.guarantee.rate} {self.guarantee.level:g}"
         head = f"{self.trait}: {len(self.loci)} selected groups of SNPs at {rate}"
-        return Content(head, lead, self.loci[[*_PRINTED, "resolution"]], sections)
+        return Content(head, lead, self.loci[[*_PRINTED, "resolution"]], sections, cited(said))
 
     def _figures(self) -> Iterator[tuple[str, str, Figure]]:
         yield (

@@ -29,9 +29,18 @@ def write_table(frame: pd.DataFrame, path: Path, facts: Mapping[str, Any]) -> No
         if suffix != ".json":
             frame.map(_as_text).to_csv(partial, index=False, sep="\t" if suffix == ".tsv" else ",")
             return
-        rows = [{k: _finite(v) for k, v in row.items()} for row in frame.to_dict("records")]
-        content = {"format": FORMAT_VERSION, "knockwise": version(), **facts, "rows": rows}
+        content = {
+            "format": FORMAT_VERSION,
+            "knockwise": version(),
+            **facts,
+            "rows": records(frame),
+        }
         partial.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", "utf-8")
+
+
+def records(frame: pd.DataFrame) -> list[dict[Any, object]]:
+    """Returns the rows as JSON can hold them."""
+    return [{k: _finite(v) for k, v in row.items()} for row in frame.to_dict("records")]
 
 
 def _as_text(cell: object) -> object:

@@ -9,7 +9,9 @@ import numpy as np
 from .._base.arguments import choice, only_one, probability
 from .._base.types import Floats, Positions
 from .._report import panels
-from .regression import Fit, Regression, two_sided
+from .model import checked_model
+from .refits import Refits
+from .regression import Fit, Regression
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,7 +25,7 @@ UNCONVERGED = "The Lasso missed its tolerance, so these figures may be inaccurat
 class LeaveOneOutTest:
     """For each feature, a test that y doesn't depend on it, given the others. Untested have NaN."""
 
-    #: Standard normal for a null feature.
+    #: Standard normal for a null feature. A text column has that of its clearest level.
     statistic: Floats = field(repr=False)
     pvalues: Floats = field(repr=False)
     names: list[Hashable] = field(repr=False)
@@ -71,6 +73,7 @@ def leave_one_out_test(
     X: Any,
     y: Any,
     *,
+    family: str = "auto",
     covariance: Any = None,
     penalty: float | None = None,
     coordinates: Any = None,
@@ -81,26 +84,41 @@ def leave_one_out_test(
 ) -> LeaveOneOutTest:
     """Tests each coefficient against the residual of a Lasso that never saw its column.
 
-    The test is exact for Gaussian rows of a known covariance. A `penalty` that you give must have
-    been chosen without these data; by default each test tunes its own, without its column. The
-    options are those of `debiased_lasso`.
+    The test is exact for a continuous y and Gaussian rows of a known covariance. Otherwise it takes
+    each row's variance from its own residual. A `penalty` that you give must have been chosen
+    without these data; by default each test tunes its own, without its column. The options are
+    those of `debiased_lasso`.
     """
-    regression = Regression(
-        X, y, covariance, penalty, covariates, clusters, coordinates, intercept, threads
+    model, shown, notes = checked_model(
+        X, y, family, covariance, covariates, clusters, coordinates, intercept, threads
     )
-    return run_test(regression, None if penalty is None else regression.fit())
+    regression = Regression(model, shown, covariance, penalty)
+    return run_test(regression, None if regression.tuned else regression.fit(), notes)
 
 
-def run_test(regression: Regression, fit: Fit | None) -> LeaveOneOutTest:
-    left = regression.left_out(fit)
-    report, covariance = regression.report, regression.covariance
-    statistic = report.by_feature(left.estimate / left.stderr)
+def run_test(regression: Regression, fit: Fit | None, notes: list[str]) -> LeaveOneOutTest:
+    from scipy.special import ndtr
+
+    refits, terms, features = (
+        Refits(regression, fit),
+        regression.terms,
+        regression.model.design.features,
+    )
+    exact = regression.known and regression.covariance.exact and not regression.model.whitening
+    each = refits.exact_statistics() if exact else refits.statistics()
+    each = terms.spread(each, regression.shown)
+    # A text column's statistic is that of its clearest level, which had several chances.
+    order = np.lexsort((-np.abs(each), terms.feature))
+    statistic = each[order[np.unique(terms.feature, return_index=True)[1]]]
+    chances = np.bincount(terms.feature, ~np.isnan(each))
     return LeaveOneOutTest(
         statistic=statistic,
-        pvalues=two_sided(statistic),
-        names=report.names,
-        positions=report.positions,
-        exact=covariance.exact and left.converged,
-        assumption=regression.assumption + ("; the penalty was chosen without X" if fit else ""),
-        notes=report.notes + ([] if left.converged else [UNCONVERGED]),
+        pvalues=np.minimum(2 * chances * ndtr(-np.abs(statistic)), 1),
+        names=features.x.names,
+        positions=features.positions,
+        exact=exact and refits.converged,
+        assumption=regression.assumption
+        + "; the penalty was chosen without X" * (exact and bool(fit)),
+        notes=list(dict.fromkeys(filter(None, [*notes, regression.covariance.note])))
+        + ([] if refits.converged else [UNCONVERGED]),
     )

@@ -1,244 +1,184 @@
-"""A linear regression, prepared for inference on its coefficients."""
+"""A regression as least squares, prepared for inference on its coefficients."""
 
-from collections.abc import Hashable
+from collections.abc import Iterator
+from copy import replace
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from .. import _core
-from .._base.arguments import listing, positive_number
+from .._base.arguments import positive_number
+from .._base.calls import blocks
 from .._base.linalg import contiguous, product, residuals
-from .._base.runtime import thread_count
-from .._base.types import Floats, Mask, Positions
-from .._data.covariance import estimated_covariance, given_covariance, not_positive_definite
+from .._base.types import Floats, Positions
 from .._data.design import Design
-from .._data.groups import candidate_mask
-from .._data.moments import Moments
-from .._data.problem import grouped
-from .._data.repairs import Needs, repaired
+from .._data.moments import Moments, Wide
+from .directions import directions
+from .model import Model
+from .terms import Terms
+from .variances import Estimates, left_out_residuals, leverage, score_variances
+from .working import FamilyLasso, Working
 
 
 @dataclass(frozen=True)
 class Fit:
-    """The Lasso, on the scale of `Moments`."""
+    """The Lasso, on the scale of `Regression`."""
 
     penalty: float
     coef: Floats
     converged: bool
 
 
-@dataclass(frozen=True)
-class LeftOut:
-    """Each shown column's estimate, from the Lasso without it."""
-
-    estimate: Floats
-    #: If its coefficient is 0. Otherwise the variance is greater by `spread` times its square.
-    stderr: Floats
-    spread: Floats
-    converged: bool
-
-
-@dataclass(frozen=True)
-class Report:
-    """How the design's columns appear to the user."""
-
-    #: For each feature.
-    names: list[Hashable]
-    positions: Positions
-    #: For each column: its feature, and what turns its coefficient into the user's units.
-    feature: Positions
-    unit: Floats
-    #: The columns that have a coefficient of their own, and that the user asked for.
-    shown: Positions
-    notes: list[str]
-
-    def by_feature(self, values: Floats) -> Floats:
-        """Spreads the shown columns' values over all features, with NaN for the others."""
-        full = np.full(len(self.names), np.nan)
-        full[self.feature[self.shown]] = values
-        return full
-
-
 class Regression:
-    """The checked data, and the directions z_j = (X Omega)_j along which estimates are corrected.
+    """Columns x and a y of mean square near 1, with the intercept and the covariates taken out.
 
-    With residual r and zeta = 1 - df/n, the correction of b_j is `z_j'r / (zeta alignment_j)`, and
-    its standard error `tau length_j / alignment_j`. For an estimated Omega, these are z_j'x_j and
-    |z_j|. For a known one they are the expected values.
+    Other families than the Gaussian are taken near their own Lasso fit. With the residual r and
+    zeta = 1 - df/n, the correction of the Lasso's b_j is `z_j'r / (zeta alignment_j)`. For an
+    estimated covariance the alignment is z_j'x_j, and for a known one its expected value.
     """
 
     def __init__(
-        self,
-        X: Any,
-        y: Any,
-        covariance: Any,
-        penalty: float | None,
-        covariates: Any,
-        clusters: Any,
-        coordinates: Any,
-        intercept: bool,
-        threads: int | None,
+        self, model: Model, shown: Positions, covariance: Any = None, penalty: float | None = None
     ) -> None:
         if penalty is not None:
             positive_number("penalty", penalty)
-        self.threads = thread_count(threads)
-        needs = Needs(linear=True, flexible=covariance is None, complete=covariance is not None)
-        options = {
-            "covariates": covariates,
-            "clusters": clusters if intercept or clusters is not None else False,
-        }
-        sample = repaired(
-            X,
-            y,
-            needs,
-            self.threads,
-            family="gaussian",
-            reference=False,
-            centre=intercept,
-            **options,
-        )
-        features, response, notes = sample.features, sample.fitted[0], sample.notes
-        distinct = len(np.unique(sample.response.original))
-        if distinct == 2:
-            raise ValueError(
-                "y has two values, and these intervals need a continuous y; "
-                "`select` works with a binary one"
-            )
-        if distinct <= min(5, len(response.values) / 4):
-            notes.append(f"y has only {distinct} values. They were taken as amounts, not classes.")
-        features.require_numeric()
-        wanted = candidate_mask(coordinates, features, "coordinates")
-        found = grouped(features, Needs(all_pairs=True), None, None, self.threads, bool(intercept))
-        design = cast(Design, found[0])
-        self.design, self.response, self.rows = design, response, len(response.values)
-        x, gram, left = self._adjusted(design, response.values)
-        samples = self.rows - bool(intercept) - design.adjusted
-        #: The root mean square of what the intercept and the covariates leave of y.
-        self.y_scale = float(response.scale * np.sqrt(np.mean(left**2)))
-        if samples < 2 or self.y_scale < 1e-7 * response.scale:
-            raise ValueError("the covariates explain y exactly, so nothing is left for X")
-
-        layout = design.layout
-        stacked = layout.kept[design.adjusted :]
-        scale, feature = layout.scale[stacked], stacked - layout.start
-        if np.abs(np.log10(self.y_scale) - np.log10(scale)).max() > 280:
-            raise ValueError("the units of y and X are too far apart for a coefficient to be held")
+        design, response = model.design, model.response
+        self.model, self.shown, self.terms = model, shown, Terms.of(design)
+        self.threads, self.rows = design.threads, len(response.values)
+        self.linear, scale = response.family == "gaussian", design.layout.scale[design.layout.kept]
         # A given penalty applies in X's units, and a tuned one to standardized columns.
-        weights = np.ones(len(scale)) if penalty is None else scale.max() / scale
-        self.penalty_unit = self.y_scale * (1 if penalty is None else float(scale.max()))
-        self.penalty = None if penalty is None else float(penalty) / self.penalty_unit
-        linear = product(x.T, left, self.threads) * (response.scale / self.y_scale / self.rows)
-        self.moments = Moments(gram, linear, weights, samples)
+        own = scale[design.adjusted :]
+        weights = np.ones(len(own)) if penalty is None else own.max() / own
+        penalty_unit = response.scale * (1 if penalty is None else float(own.max()))
+        self._given = None if penalty is None else float(penalty) / penalty_unit
+        self._working, design, self._sizes = self._weighted(weights)
 
-        identified = _identified(design)
-        if not identified.all():
-            absent = listing(features.x.names[j] for j in np.flatnonzero(~identified))
-            notes.append(
-                "Identifiers, and constant, identical or linearly dependent columns, have no "
-                f"coefficients of their own, so these get no estimate: {absent}."
-            )
-        shown = np.flatnonzero((identified & wanted)[feature])
-        self._directions(covariance, x, shown)
-        notes += [self.covariance.note] if self.covariance.note else []
-        centred = "" if intercept else "; X has mean 0"
-        self.assumption = self.covariance.assumption + centred
-        self.report = Report(
-            features.x.names, features.positions, feature, self.y_scale / scale, shown, notes
-        )
-
-    def _adjusted(self, design: Design, y: Floats) -> tuple[Floats, Floats, Floats]:
-        """X, its Gram matrix and y, with the covariates projected out."""
-        if design.adjusted == 0:
-            return design.columns, design.gram, y
         fixed, x = np.hsplit(design.columns, [design.adjusted])
-        x, y = (residuals(each, fixed, self.threads) for each in (x, y))
-        return x, _core.correlation(contiguous(x), self.threads), y
+        self._fixed = np.hstack([self._working.level, fixed])
+        self.x, y = residuals(x, fixed, self.threads), self._left(self._working.y)
+        self.samples, size = self.rows - model.intercept - design.adjusted, np.sqrt(np.mean(y**2))
+        if self.samples < 2 or size < 1e-7:
+            raise ValueError("the covariates explain y exactly, so nothing is left for X")
+        self.y, self._size, self.penalty_unit = y / size, float(size), penalty_unit * float(size)
+        #: What turns y, and each column's coefficient, into the user's units.
+        self.y_scale = float(size * (response.scale if self.linear else 1))
+        if np.abs(np.log10(self.y_scale) - np.log10(own)).max() > 280:
+            raise ValueError("the units of y and X are too far apart for a coefficient to be held")
+        self.unit = self.y_scale / (own * self._sizes[design.adjusted :])
+        self.problem = self._problem(design, weights / self._sizes[design.adjusted :])
 
-    def _directions(self, given: Any, x: Floats, shown: Positions) -> None:
-        design, samples = self.design, self.moments.samples
-        covariance = (
-            estimated_covariance(design.columns, design.gram, self.threads)
-            if given is None
-            else given_covariance(given, design, self.threads)
+        self.known = covariance is not None and self.linear
+        x = self.x
+        if covariance is not None and not self.linear:
+            design, x = model.design, x * self._sizes[design.adjusted :]
+        self.z, self.covariance, self.precisions = directions(design, covariance, x, shown)
+        self.alignment = np.full(len(shown), float(self.samples))
+        if not self.known:
+            whole = len(shown) == self.x.shape[1]
+            self.alignment = np.einsum("ij,ij->j", self.z, self.x if whole else self.x[:, shown])
+
+    def _weighted(self, weights: Floats) -> tuple[Working, Design, Floats]:
+        """Returns the working problem, its columns as a design, and their sizes before that."""
+        design, response, intercept = self.model.design, self.model.response, self.model.intercept
+        eta, weights = np.zeros(self.rows), np.append(np.zeros(design.adjusted), weights)
+        if self.linear:
+            return Working.at(design.columns, response, intercept, eta), design, 1 + 0 * weights
+        self._own = FamilyLasso.of(
+            design.columns, response, intercept, weights, self._given, self.threads
         )
-        try:
-            precision = _core.inverse(covariance.matrix, self.threads)
-        except _core.NotPositiveDefinite:
-            precision = None
-        if precision is None or np.max(np.diag(precision) * np.diag(covariance.matrix)) > 1e11:
-            raise not_positive_definite(covariance.matrix, design.names)
-        self.covariance, self.is_estimated = covariance, given is None
-        self.precision = contiguous(precision[design.adjusted :, design.adjusted :])
-        if given is None and self.rows > x.shape[1]:
-            own = self.precision[:, shown]
-            image = self.rows * product(self.moments.gram, own, self.threads)
-            self.alignment = image[shown, np.arange(len(shown))]
-            self.length = np.sqrt(np.einsum("ij,ij->j", own, image))
-        elif given is None:
-            z = product(x, self.precision[:, shown], self.threads)
-            self.alignment = np.einsum("ij,ij->j", z, x[:, shown])
-            self.length = np.linalg.norm(z, axis=0)
-        else:
-            self.alignment = np.full(len(shown), float(samples))
-            self.length = np.sqrt(samples * np.diag(self.precision)[shown])
+        self._given = self._own.penalty
+        working = Working.at(design.columns, response, intercept, self._own.eta)
+        columns, sizes = working.centred(self.threads)
+        gram = None if design.correlation is None else _core.correlation(columns, self.threads)
+        return working, replace(design, columns=columns, correlation=gram), sizes
+
+    def _left(self, values: Floats) -> Floats:
+        return residuals(values, self._fixed, self.threads)
+
+    def _problem(self, design: Design, weights: Floats) -> Moments | Wide:
+        x = contiguous(self.x)
+        if design.correlation is None:
+            return Wide(x, self.y, weights, self.samples)
+        gram = _core.correlation(x, self.threads) if design.adjusted else design.gram
+        return Moments(gram, product(x.T, self.y, self.threads) / self.rows, weights, self.samples)
+
+    @property
+    def assumption(self) -> str:
+        return self.covariance.assumption + ("" if self.model.intercept else "; X has mean 0")
+
+    @property
+    def roots(self) -> Floats:
+        """What the working problem has scaled each row by, as a column."""
+        return np.sqrt(self._working.weights / self._working.weights.mean())[:, None]
+
+    @property
+    def tuned(self) -> bool:
+        """Whether the least squares problem tunes its own penalty."""
+        return self._given is None
 
     def fit(self) -> Fit:
-        fit = Fit(*_core.lasso_fit(self.moments, self.penalty, self.threads))
-        if (df := np.count_nonzero(fit.coef)) >= self.moments.samples:
+        penalty = None if self._given is None else self._given / self._size
+        fit = Fit(*_core.lasso_fit(self.problem, penalty, self.threads))
+        if (df := np.count_nonzero(fit.coef)) >= self.samples:
             raise ValueError(
                 f"at this penalty the Lasso's degrees of freedom ({df}) reach the "
-                f"{self.moments.samples} that the rows allow, which leaves none to estimate the "
+                f"{self.samples} that the rows allow, which leaves none to estimate the "
                 "noise; use a larger penalty, or leave it unset"
             )
         return fit
 
-    def corrections(
-        self, score: Floats, mean_square: Floats | float, df: Floats | float
-    ) -> tuple[Floats, Floats]:
-        """Each shown column's correction and standard error, from z_j'r/n and |r|^2/n."""
-        zeta = 1 - df / self.moments.samples
-        tau = np.sqrt(mean_square * self.rows / self.moments.samples) / zeta
-        correction = self.rows * score / (zeta * self.alignment)
-        return correction, tau * self.length / np.abs(self.alignment)
+    def residuals(self, coef: Floats) -> Floats:
+        """Returns a column of residuals for each column of coefficients."""
+        used = np.flatnonzero(coef.any(axis=1))
+        fitted = product(self.x[:, used], coef[used], self.threads) if used.size else 0 * coef[:1]
+        return np.asfortranarray(self.y[:, None] - fitted)
 
-    def left_out(self, fit: Fit | None) -> LeftOut:
-        """Returns the leave-one-out estimates. With no fit, each column tunes its own penalty."""
-        full = None if fit is None else (fit.penalty, fit.coef)
-        (score, mean_square, df), converged = _core.leave_out(
-            self.moments, full, self.precision, self.report.shown.tolist(), self.threads
-        )
-        # The test statistic doesn't depend on df.
-        df = np.minimum(df, self.moments.samples - 1)
-        # The coefficient enters the estimate through a chi-squared on n - df degrees of freedom,
-        # over its mean. Half of that variance shows in |r|. Dividing by z'x takes away 2 / n.
-        spread = 1 / (self.moments.samples - df) - (
-            2 / self.moments.samples if self.is_estimated else 0
-        )
-        return LeftOut(*self.corrections(score, mean_square, df), spread.clip(0), converged)
+    def parts(self) -> Iterator[slice]:
+        """Cuts the shown columns into runs whose working arrays are small."""
+        return blocks(8 * self.rows, len(self.shown))
 
-    def offsets(self, coef: Floats) -> tuple[float, Floats]:
-        """The intercept and the covariates' coefficients that go with a fit, in users' units."""
-        design, layout, response = self.design, self.design.layout, self.response
-        fixed, x = np.hsplit(design.columns, [design.adjusted])
-        coef = coef * self.y_scale
-        left = response.values * response.scale - product(x, coef, self.threads)
+    def common_variance(self, errors: Floats) -> Any:
+        """Returns the noise's variance, if all rows have the same."""
+        fixed = self.model.response.family in ("binomial", "cox")
+        return self._size**-2 if fixed else np.mean((errors * self.roots) ** 2, axis=0)
+
+    def debiased(self, fit: Fit, adjusted: bool = True) -> Estimates:
+        """Returns the shown columns' estimates; `adjusted` for the fit's degrees of freedom."""
+        active, residual = (
+            np.flatnonzero(fit.coef)[: None if adjusted else 0],
+            self.residuals(fit.coef[:, None]),
+        )
+        leverages = sum(leverage(own, self.threads) for own in (self._fixed, self.x[:, active]))
+        errors = left_out_residuals(residual[:, 0], leverages)[:, None]
+        common, zeta = self.common_variance(errors), 1 - len(active) / self.samples
+        variance, freedom = np.empty((2, len(self.shown)))
+        for part in self.parts():
+            found = score_variances(self.z[:, part], errors, common, self.model.whitening)
+            variance[part], freedom[part] = found
+        scores = product(self.z.T, residual[:, 0], self.threads)
+        coef = fit.coef[self.shown] + scores / (zeta * self.alignment)
+        return self.in_units(coef, np.sqrt(variance) / np.abs(self.alignment), freedom)
+
+    def in_units(self, coef: Floats, stderr: Floats, freedom: Floats) -> Estimates:
+        """Returns the shown columns' figures as a value for each term, in the user's units."""
+        unit = self.unit[self.shown]
+        each = coef * unit, stderr * unit, freedom
+        return Estimates(*(self.terms.spread(own, self.shown) for own in each))
+
+    def lasso(self, fit: Fit) -> tuple[Floats, float, Floats]:
+        """Returns the Lasso's coefficients, its intercept and the covariates', in users' units."""
+        design, layout, response = self.model.design, self.model.design.layout, self.model.response
+        if self.linear:
+            (fixed, x), coef = np.hsplit(design.columns, [design.adjusted]), fit.coef * self._size
+            left = response.values - product(x, coef, self.threads)
+            coef, level = np.append(np.linalg.lstsq(fixed, left)[0], coef) * response.scale, 0.0
+        else:
+            coef, level = self._own.coef, self._own.intercept
         stacked = np.zeros(len(layout.mean))
-        stacked[layout.kept] = np.append(np.linalg.lstsq(fixed, left)[0], coef)
-        stacked[layout.kept] /= layout.scale[layout.kept]
-        return float(response.mean - np.sum(stacked * layout.mean)), stacked[: layout.start]
-
-
-def _identified(design: Design) -> Mask:
-    """The features that take no part in a linear dependence."""
-    alone: Mask = np.bincount(design.group)[design.group] == 1
-    return design.testable & alone
-
-
-def two_sided(z: Floats) -> Floats:
-    from scipy.special import ndtr
-
-    return np.asarray(2 * ndtr(-np.abs(z)))
+        stacked[layout.kept] = coef / layout.scale[layout.kept]
+        level += response.mean - float(np.sum(stacked * layout.mean))
+        return stacked[layout.start :], level * (response.family != "cox"), stacked[: layout.start]
 
 
 def critical_value(level: float) -> float:

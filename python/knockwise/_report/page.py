@@ -47,6 +47,8 @@ class Content:
     table: pd.DataFrame
     #: Paragraphs by heading.
     sections: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    #: Likewise, at the end of a page, and not in a notebook.
+    appendix: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 class Result(ABC):
@@ -83,6 +85,7 @@ class Result(ABC):
         sections = {heading: _paragraphs(texts) for heading, texts in content.sections.items()}
         for heading, caption, figure in self._figures():
             sections.setdefault(heading, []).append(_figure(figure, caption))
+        sections |= {heading: _paragraphs(texts) for heading, texts in content.appendix.items()}
         made = f"<p>Made by knockwise {version()}.</p>"
         if repeat := repeat or self._call:
             sections["To repeat this run"] = [f"<pre>{escape(repeat)}</pre>"]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 #: The features that a figure names.
 NAMED = 30
 _SELECTED, _OTHER = COLOURS[1], "#8794a3"
-_MOST_VARIABLES = 3
+_MOST_VARIABLES, _ACROSS = 24, 3
 #: More points than this are drawn as an image inside a PDF or an SVG.
 _MOST_MARKS = 3000
 
@@ -30,11 +30,10 @@ def _colours(selected: Mask) -> list[str]:
     return [_SELECTED if chosen else _OTHER for chosen in selected]
 
 
-def _name_rows(axes: Axes, names: Sequence[Hashable], shown: Positions, title: str) -> None:
-    axes.set_yticks(range(len(shown)), [plain(names[j], 32) for j in shown], fontsize=8)
-    axes.set_ylim(max(len(shown), 1) - 0.3, -0.7)
-    part = f", first {len(shown)} of {len(names):,}" if len(shown) < len(names) else ""
-    axes.set_title(title + part, loc="left", fontsize=10)
+def _name_rows(axes: Axes, labels: Sequence[str], title: str) -> None:
+    axes.set_yticks(range(len(labels)), labels, fontsize=8)
+    axes.set_ylim(max(len(labels), 1) - 0.3, -0.7)
+    axes.set_title(title, loc="left", fontsize=10)
 
 
 def frequencies(
@@ -48,7 +47,9 @@ def frequencies(
 ) -> None:
     shown = order[:NAMED]
     axes.barh(range(len(shown)), frequency[shown], color=_colours(selected[shown]))
-    _name_rows(axes, names, shown, f"{selected.sum():,} selected (orange)")
+    part = f", first {len(shown)} of {len(names):,}" if len(shown) < len(names) else ""
+    title = f"{selected.sum():,} selected (orange){part}"
+    _name_rows(axes, [plain(names[j], 36) for j in shown], title)
     axes.set(xlim=(0, 1.02), xlabel=f"Share of {unit} that picked it")
     if threshold is not None:
         axes.axvline(threshold, color="black", linestyle=":", linewidth=1)
@@ -77,11 +78,14 @@ def statistics(axes: Axes, w: Floats, picked: Mask, title: str) -> None:
 
 
 def side_effects(variables: list[Variable], effect: Floats, selected: Mask, label: str) -> Figure:
-    """A panel for each of the first few variables."""
+    """A panel for each variable."""
     shown = variables[:_MOST_VARIABLES]
-    figure = new_figure(2 + 2.6 * len(shown), 3.2)
-    panels = figure.subplots(1, len(shown), sharey=True, squeeze=False)[0]
-    for number, (axes, variable) in enumerate(zip(panels, shown, strict=True), 1):
+    across, down = min(len(shown), _ACROSS), -(-len(shown) // _ACROSS)
+    figure = new_figure(2 + 2.4 * across, 0.6 + 2.6 * down)
+    panels = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
+    for unused in panels[len(shown) :]:
+        unused.remove()
+    for number, (axes, variable) in enumerate(zip(panels, shown, strict=False), 1):
         x = variable.values
         name = f"Side information {number}" if variable.name is None else plain(variable.name)
         if variable.categorical:
@@ -93,7 +97,23 @@ def side_effects(variables: list[Variable], effect: Floats, selected: Mask, labe
             x, name = variable.ranks(), f"{name} (rank)"
         _points(axes, x, effect, selected)
         axes.set_xlabel(name)
-    panels[0].set_ylabel(label)
+    figure.supylabel(label, fontsize=10)
+    return figure
+
+
+def discoveries(
+    levels: Floats, most: float, here: tuple[float, int] | None, label: str, unit: str
+) -> Figure:
+    """Draws how many of the `levels` lie under each level up to `most`."""
+    figure, steps = new_figure(6, 3), np.sort(levels[levels <= most])
+    axes, counts = figure.subplots(), np.arange(len(steps) + 2).clip(max=len(steps))
+    axes.step([0, *steps, most], counts, where="post", color=COLOURS[0])
+    if here is not None:
+        axes.scatter(*here, 40, _SELECTED, zorder=3, clip_on=False, label="This result")
+        axes.legend(frameon=False, loc="lower right")
+    axes.set(xlabel=label, ylabel=f"{unit.capitalize()}s selected", xlim=(0, most))
+    axes.set_ylim(0, 1.08 * max(len(steps), 1))
+    axes.locator_params("y", integer=True)
     return figure
 
 
@@ -107,19 +127,53 @@ def knockoff_likeness(correlation: Floats) -> Figure:
 
 
 def forest(
-    names: Sequence[Hashable], shown: Positions, coef: Floats, ends: Floats, label: str
+    labels: Sequence[str],
+    figures: Floats,
+    steps: Floats,
+    ratio: str | None,
+    level: float,
+    title: str,
 ) -> Figure:
-    figure = new_figure(6.5, max(2.8, 1.2 + 0.17 * len(shown)))
-    axes, rows = figure.subplots(), np.arange(len(shown))
-    finite = np.append(ends[shown][np.isfinite(ends[shown])], coef[shown])
-    reach = 2 * np.abs(finite).max(initial=0)
-    lower, upper = ends[shown].clip(-reach, reach).T
-    colours = _colours((lower > 0) | (upper < 0))
-    axes.hlines(rows, lower, upper, colours)
-    axes.scatter(coef[shown], rows, 16, colours or None)
-    axes.axvline(0, color="black", linestyle=":", linewidth=1)
-    axes.set_xlabel(label)
-    _name_rows(axes, names, shown, "By p-value")
+    """Draws rows of an estimate and its two ends, each for a step of its feature.
+
+    With the name of a `ratio`, they are its logarithms.
+    """
+    from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+    figure = new_figure(7, 1.5 + 0.22 * len(labels))
+    axes, rows, figures = figure.subplots(), np.arange(len(labels)), figures * steps[:, None]
+    clear = (figures[:, 1] > 0) | (figures[:, 2] < 0)
+    # One vast interval must not squeeze the others, so it runs off the edge.
+    sizes = np.abs(figures[np.isfinite(figures)]) if len(labels) else np.ones(1)
+    reach = min(max(4 * np.median(sizes), 1.5 * np.abs(figures[:, 0]).max(initial=0)), sizes.max())
+    reach = min(reach, 50) if ratio else reach
+    lower, upper = max(figures.min(initial=0), -reach), min(figures.max(initial=0), reach)
+    limits = np.array([lower, upper]) + np.array([-0.04, 0.04]) * (upper - lower or 1)
+    placed, nothing = (np.exp, "1") if ratio else (np.asarray, "0")
+    figures = placed(figures.clip(*limits))
+    for among, colour, verb in (clear, _SELECTED, "leaves out"), (~clear, _OTHER, "includes"):
+        if among.any():
+            axes.hlines(rows[among], *figures[among, 1:].T, colour)
+            label = f"The interval {verb} {nothing}"
+            axes.scatter(figures[among, 0], rows[among], 18, colour, label=label)
+    axes.axvline(float(nothing), color="black", linestyle=":", linewidth=1)
+    if ratio:
+        axes.set_xscale("log")
+        span = limits[1] - limits[0]
+        marks = [1, 1.2, 1.5, 2, 3, 5, 7, 8] if span < 2 else [1, 2, 5] if span < 6 else [1]
+        axes.xaxis.set_major_locator(LogLocator(subs=marks))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.set(
+        xlim=placed(limits),
+        xlabel=f"{(ratio or 'change in y').capitalize()}, with its {100 * level:g}% interval",
+    )
+    each = zip(labels, steps, strict=True)
+    _name_rows(
+        axes, [plain(x, 40) + f" (per {step:g})" * int(step != 1) for x, step in each], title
+    )
+    if len(labels):
+        figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=9)
     return figure
 
 

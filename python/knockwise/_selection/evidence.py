@@ -14,6 +14,7 @@ from .._data.predictors import Predictors
 from .._data.problem import Rows
 from .._data.response import Response
 from .._data.side_info import Variable
+from .._lasso.effects import LazyEffects
 from .._report.guarantee import Assumptions
 from .._rules.confirmation import Confirmed, confirm, confirms
 from .._rules.sign_models import reordered
@@ -69,6 +70,11 @@ class Evidence:
     seed: int
     notes: list[str]
     call: str
+    #: The kind of knockoffs and the statistic, in words.
+    knockoffs: str
+    statistic: str
+    #: None where there are no rows to fit.
+    effects: LazyEffects | None = None
 
     @classmethod
     def of(cls, predictors: Predictors, described: Described, **found: Any) -> Evidence:
@@ -131,4 +137,7 @@ def gather(
         signs=predictors.signs(coef.mean(axis=0) * (response.family != "multinomial")),
         assumptions=assumptions,
         seed=seed,
+        knockoffs=law._name,
+        statistic=statistic.name,
+        effects=LazyEffects(problem),
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._base.types import Floats, Mask, Positions
 from .._data.groups import members
+from .._lasso.effects import Effects
 from .._report.guarantee import Guarantee
 from .._rules import levels
 from .._rules.reseeding import borderline
@@ -46,6 +47,19 @@ class Findings:
     @property
     def groups(self) -> list[Positions]:
         return members(self._evidence.group, self._evidence.positions)
+
+    @property
+    def _effects(self) -> Effects | None:
+        """None if nothing was selected, or no effects can be had."""
+        found = self._evidence.effects() if self.names and self._evidence.effects else None
+        return found if isinstance(found, Effects) else None
+
+    def _required_effects(self) -> Effects:
+        if self._evidence.effects is None:
+            raise ValueError("effects need the rows of the data, which z-scores don't hold")
+        if isinstance(found := self._evidence.effects(), str):
+            raise ValueError(found)
+        return found
 
     @cached_property
     def _picks(self) -> Mask:

@@ -19,7 +19,7 @@ from .._report.guarantee import Assumptions
 from .._rules.conditional import confirm_scores
 from .._rules.confirmation import confirms
 from .._rules.rules import choose_rule
-from .._statistics.moments import Block, compare_block, penalty_for
+from .._statistics.moments import NAME, Block, compare_block, penalty_for
 from ..knockoffs._moments import cut_between_groups
 from .evidence import Described, Evidence, ordered
 from .result import Selection
@@ -87,6 +87,8 @@ def select_scores(
             signs=own.signs(scores.z) * own.testable,
             assumptions=Assumptions(text, False, True, likeness=likeness[k, own.testable]),
             seed=run.seed,
+            knockoffs="knockoffs of the z-scores (He et al., 2022)",
+            statistic=NAME,
             notes=[*described.notes, *side.notes],
         )
         found.append(Selection(evidence, rule))

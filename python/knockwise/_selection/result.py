@@ -11,7 +11,7 @@ from .._base.types import Mask
 from .._report.page import Content, Result, call_text
 from .._rules.confirmation import confirms
 from .._rules.rules import choose_rule
-from . import views
+from . import figures, views
 from .findings import Findings
 from .reasons import why_empty
 
@@ -90,10 +90,39 @@ class Selection(Findings, Result):
             looking at the result.
         """
         share = float(probability("confidence", confidence))
-        return self._false_at_most(share, self._kept if features is None else self._of(features))
+        return self._false_at_most(
+            share, self._kept if features is None else self._groups_of(features)
+        )
 
-    def _of(self, features: Any) -> Mask:
-        """Marks the groups of these features."""
+    def effects(self, features: Any = None, confidence: float = 0.95) -> pd.DataFrame:
+        """Returns the size of each selected feature's effect, given all the others.
+
+        There is a row for each feature, or for each `level` of a text column beside its
+        `reference`. `estimate`, `lower` and `upper` are for one unit of the feature: in y's units,
+        or as the logarithm of an odds, rate or hazard ratio. `ratio`, `ratio_lower` and
+        `ratio_upper` hold that ratio itself. With several classes, each `outcome` is set against
+        the others. `.attrs["method"]` says how they were estimated.
+
+        Parameters
+        ----------
+        features
+            Names, positions in X or a mask, in place of the selection.
+        confidence
+            Of each interval. It doesn't allow for the selection: estimates that were picked for
+            being large are too large on average.
+        """
+        share = float(probability("confidence", confidence))
+        chosen = self._chosen if features is None else self._marked(features)
+        return self._required_effects().table(chosen, share)
+
+    def methods(self) -> str:
+        """Returns a paragraph for the methods of a paper, followed by its references."""
+        return "\n\n".join(text for part in views.paper(self).values() for text in part)
+
+    def _groups_of(self, features: Any) -> Mask:
+        return np.isin(range(self.W.shape[1]), self._evidence.group[self._marked(features)])
+
+    def _marked(self, features: Any) -> Mask:
         evidence = self._evidence
         given: list[Any] = [features] if np.isscalar(features) else [*features]
         if given and all(isinstance(own, bool | np.bool) for own in given):
@@ -105,7 +134,7 @@ class Selection(Findings, Result):
         places |= {position: j for j, position in enumerate(evidence.positions.tolist())}
         if unknown := [own for own in given if own not in places]:
             raise ValueError(f"features must be names or positions in X, not {listing(unknown)}")
-        return np.isin(range(self.W.shape[1]), evidence.group[[places[own] for own in given]])
+        return np.isin(range(len(evidence.names)), [places[own] for own in given])
 
     def at(
         self,
@@ -171,13 +200,14 @@ class Selection(Findings, Result):
     def plot(self, kind: str | None = None) -> Figure:
         """The selection frequencies, beside one draw's W and threshold. Needs the extra `plot`.
 
-        `kind` draws one thing instead: "frequency", "W", "side_info" (its learnt effect), or
-        "knockoffs" (how like their originals they are).
+        `kind` draws one thing instead: "effects" (a forest plot), "frequency", "W", "levels" (the
+        number selected at each level), "side_info" (its learnt effect), or "knockoffs" (how like
+        their originals they are).
         """
-        return views.plot(self, kind and choice("kind", kind, views.KINDS))
+        return figures.plot(self, kind and choice("kind", kind, figures.KINDS))
 
     def _content(self) -> Content:
         return views.content(self)
 
     def _figures(self) -> Iterable[tuple[str, str, Figure]]:
-        return views.figures(self)
+        return figures.for_page(self)

@@ -1,24 +1,21 @@
-"""A `Selection` as text, as a page and as figures."""
+"""A `Selection` as text and as a page."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._base.arguments import listing
-from .._base.text import counted, shortened, wrap
+from .._base.text import counted, interval_text, shortened, wrap
 from .._base.types import Mask, Positions
-from .._report import panels
-from .._report.figures import new_figure
 from .._report.page import Content
+from .._report.references import cited
 from .findings import Findings
+from .methods import methods
 from .reasons import why_empty
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-KINDS = ("frequency", "W", "side_info", "knockoffs")
+    import pandas as pd
 
 
 def headline(result: Findings) -> str:
@@ -38,25 +35,54 @@ def run(result: Findings) -> str:
     return f"{text} {evidence.direction}".strip()
 
 
-def _ranking(result: Findings, features: Positions) -> Positions:
+def ranking(result: Findings, features: Positions) -> Positions:
     """Returns the features from the strongest down, with a group's members together."""
     group, strength = result._evidence.group[features], result.W.mean(axis=0)
     keys = -strength[group], result.pfer_levels[group], -result.frequency[group]
     return features[np.lexsort((group, *keys, ~result._chosen[features]))]
 
 
+def term_names(table: pd.DataFrame) -> list[str]:
+    """Returns what each row of a table of effects compares, beyond its feature's name."""
+    levels = (
+        (table.level + " vs " + table.reference).fillna("")
+        if table.level.any()
+        else [""] * len(table)
+    )
+    outcomes = (f"for {x}" for x in table.outcome) if "outcome" in table else [""] * len(table)
+    return [f"{a} {b}".strip() for a, b in zip(levels, outcomes, strict=True)]
+
+
 def _rows(result: Findings) -> tuple[list[str], list[list[str]]]:
-    """Returns the titles of the printed table, and a row for each selected feature."""
-    evidence, strength = result._evidence, result.W.mean(axis=0)
+    """Returns the titles of the printed table, and a row for each selected feature or level."""
+    evidence, effects = result._evidence, result._effects
     sizes, rows = np.bincount(evidence.group), []
-    titles = ["feature", "effect", "frequency", "mean W", "q-value"]
-    titles += ["group"] if result._grouped else []
-    for j in _ranking(result, np.flatnonzero(result._chosen)):
+    titles = ["feature", "effect", "frequency", "q-value", *(["group"] * result._grouped)]
+    estimates: dict[int, list[tuple[str, str]]] = {}
+    if effects:
+        titles.insert(2, f"{effects.ratio or 'change in y'} (95% interval)")
+        table = effects.table(result._chosen, 0.95)
+        figures = table[["estimate", "lower", "upper"]].to_numpy()
+        for place, name, own in zip(table.index, term_names(table), figures, strict=True):
+            text = interval_text(own[0], own[1], own[2], bool(effects.ratio))
+            estimates.setdefault(place, []).append((name, text))
+    for j in ranking(result, np.flatnonzero(result._chosen)):
         g, sign = evidence.group[j], "-.+"[int(evidence.signs[j]) + 1]
         label = evidence.labels[g] if evidence.labels else g if sizes[g] > 1 else ""
-        figures = f"{result.frequency[g]:.2f}", f"{strength[g]:.3f}", f"{result.q_values[g]:.3f}"
-        rows.append([shortened(evidence.names[j], 80), sign, *figures, str(label)][: len(titles)])
+        terms = estimates.get(evidence.positions[j], [])
+        cells = [text * (not name) for name, text in terms[:1]]
+        cells += [f"{result.frequency[g]:.2f}", f"{result.q_values[g]:.3f}", shortened(label, 40)]
+        rows.append([shortened(evidence.names[j], 80), sign, *cells][: len(titles)])
+        empty = [""] * (len(titles) - 3)
+        rows += [[f"  {shortened(name, 60)}", "", text, *empty] for name, text in terms if name]
     return titles, rows
+
+
+def _on_effects(result: Findings) -> list[str]:
+    """Returns how the effects were estimated, or why they weren't."""
+    if not result.names or (lazy := result._evidence.effects) is None:
+        return []
+    return [found if isinstance(found := lazy(), str) else found.method]
 
 
 def remarks(result: Findings, named: Callable[[Mask], str] | None = None) -> list[str]:
@@ -88,84 +114,48 @@ def remarks(result: Findings, named: Callable[[Mask], str] | None = None) -> lis
 def summary(result: Findings, most: int | None) -> str:
     titles, rows = _rows(result)
     if rows:
-        width = max(len(row[0]) for row in [titles, *rows[:most]])
-        lines = [
-            f"  {name:<{width}}  {sign:^6}  {share:>9}  {w:>7}  {q:>7}  {''.join(group)}".rstrip()
-            for name, sign, share, w, q, *group in [titles, *rows[:most]]
+        features = [k for k, row in enumerate(rows) if row[1]]
+        shown = [
+            titles,
+            *rows[: features[most] if most is not None and most < len(features) else None],
         ]
-        if more := len(rows) + 1 - len(lines):
-            lines.append(f"  ... and {more} more: see .names or .to_frame()")
+        widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
+        aligns = [
+            "^" if x == "effect" else ">" if x in ("frequency", "q-value") else "<" for x in titles
+        ]
+        lines = [
+            "".join(f"  {x:{a}{w}}" for x, a, w in zip(row, aligns, widths, strict=True)).rstrip()
+            for row in shown
+        ]
+        if most is not None and len(features) > most:
+            lines.append(f"  ... and {len(features) - most} more: see .names or .to_frame()")
     else:
         lines = [wrap(f"Nothing was selected. {why_empty(result)}")]
     blocks = [
         f"{headline(result)}.\n{wrap(run(result))}",
         "\n".join(lines),
         "\n".join(map(wrap, remarks(result))),
+        "".join(wrap(f"Effects: {text}") for text in _on_effects(result)),
         wrap(f"Guarantee: {result.guarantee}"),
         "\n".join(wrap(f"Note: {note}") for note in result.notes),
     ]
     return "\n\n".join(filter(None, blocks))
 
 
+def paper(result: Findings) -> dict[str, list[str]]:
+    return cited(" ".join([methods(result, result.notes), *_on_effects(result)]))
+
+
 def content(result: Findings) -> Content:
     import pandas as pd
 
     titles, rows = _rows(result)
+    rows = [
+        [row[0].replace("  ", "\N{EM SPACE}", 1) if not row[1] else row[0], *row[1:]]
+        for row in rows
+    ]
     table = pd.DataFrame(rows, columns=[title[0].upper() + title[1:] for title in titles])
     lead = [run(result), *([] if rows else [f"Nothing was selected. {why_empty(result)}"])]
-    sections = {"Remarks": remarks(result), "Guarantee": [str(result.guarantee)]}
-    return Content(headline(result), lead, table, sections | {"Notes": result.notes})
-
-
-def figures(result: Findings) -> Iterator[tuple[str, str, Figure]]:
-    caption = (
-        "Left: how often the knockoff draws picked each feature. Right: one draw's statistics. "
-        "W is positive where a feature beat its knockoff, and a null's W is as often negative."
-    )
-    yield "Evidence", caption, plot(result, None)
-    if result._evidence.side:
-        caption = "What the side information was found to say. Selected features are orange."
-        yield "Evidence", caption, plot(result, "side_info")
-    if (likeness := result._evidence.assumptions.likeness) is not None:
-        caption = (
-            f"The median is {np.median(likeness):.2f}, and the largest {likeness.max():.2f}. "
-            "Near 1, a feature can hardly beat its knockoff. Groups restore the power."
-        )
-        yield "Knockoff diagnostics", caption, plot(result, "knockoffs")
-
-
-def plot(result: Findings, kind: str | None) -> Figure:
-    evidence = result._evidence
-    if kind == "side_info":
-        if evidence.prior is None or not evidence.side:
-            raise ValueError("this selection has no side information to draw")
-        tested = np.unique(evidence.group[evidence.testable])
-        selected = np.isin(tested, evidence.group[result._chosen])
-        prior = evidence.prior[tested]
-        return panels.side_effects(evidence.side, prior, selected, "Learnt chance of a signal")
-    if kind == "knockoffs":
-        if evidence.assumptions.likeness is None:
-            raise ValueError("these knockoffs have no diagnostics to draw")
-        return panels.knockoff_likeness(evidence.assumptions.likeness)
-    drawn = {"frequency": [_frequencies], "W": [_statistics]}.get(kind or "")
-    drawn = drawn or [_frequencies, _statistics]
-    height = panels.height_for(0 if kind == "W" else int(evidence.testable.sum()))
-    figure = new_figure(2.5 + 3.5 * len(drawn), height)
-    for panel, axes in zip(drawn, figure.subplots(1, len(drawn), squeeze=False)[0], strict=True):
-        panel(result, axes)
-    figure.suptitle(headline(result), fontsize=11)
-    return figure
-
-
-def _frequencies(result: Findings, axes: Axes) -> None:
-    evidence = result._evidence
-    tested = np.flatnonzero(evidence.testable)
-    names: list[Hashable] = [evidence.names[j] for j in tested]
-    order = np.searchsorted(tested, _ranking(result, tested))
-    frequency, chosen = result.frequency[evidence.group[tested]], result._chosen[tested]
-    panels.frequencies(axes, names, order, frequency, chosen, result.threshold, "draws")
-
-
-def _statistics(result: Findings, axes: Axes) -> None:
-    picked = result._picks[0]
-    panels.statistics(axes, result.W[0], picked, f"Draw 1 of {result.draws} picked {picked.sum()}")
+    sections = {"Effects": _on_effects(result), "Remarks": remarks(result)}
+    sections |= {"Guarantee": [str(result.guarantee)], "Notes": result.notes}
+    return Content(headline(result), lead, table, sections, paper(result))

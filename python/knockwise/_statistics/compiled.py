@@ -11,6 +11,13 @@ from .._data.problem import Rows
 from .basis import Basis, side_basis
 from .draws import Comparisons
 
+_NAMES = {
+    "spike_slab": "their posterior odds in a spike-and-slab regression",
+    "lasso": "the sizes of their Lasso coefficients",
+    "lasso_cv": "the sizes of their coefficients in a cross-validated Lasso",
+    "lasso_entry": "the penalties at which they enter the Lasso",
+}
+
 
 class Compiled:
     reads_rows = processes = False
@@ -23,6 +30,7 @@ class Compiled:
         )
         self._predictors, self.sufficient = predictors, name != "lasso_cv"
         self._method: str | Basis = name
+        self.name = _NAMES[name]
         if linear:
             if family in ("multinomial", "cox"):
                 raise ValueError(f"statistic='spike_slab' fits no {family} model; use 'lasso'")

@@ -33,6 +33,8 @@ class Statistic(Protocol):
     processes: bool
     #: What was done to y for it.
     notes: list[str]
+    #: It completes "compared by ...".
+    name: str
 
     def compare(self, knockoffs: Any, draws: Draws) -> Comparisons:
         """Returns statistics whose signs flip where a group is swapped with its knockoffs."""
@@ -45,6 +47,7 @@ class Summed:
         self._each, first = each, each[0]
         self.reads_rows, self.processes = first.reads_rows, first.processes
         self.sufficient, self.notes = False, list[str]()
+        self.name = first.name
 
     def compare(self, knockoffs: Any, draws: Draws) -> Comparisons:
         W, coef, prior, converged = zip(

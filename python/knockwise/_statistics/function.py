@@ -26,6 +26,7 @@ class OfFunction:
         self._function, self._y, self.notes = function, problem.response.original, list[str]()
         # A user's function stays in this process, where its side effects are expected.
         self.processes = isinstance(function, Importance)
+        self.name = f"the statistic {function!r}" if self.processes else "a custom statistic"
         if self.processes:
             covariates, classes = self._predictors.covariates, problem.response.classes
             self._function = partial(function, covariates=covariates, classes=classes)

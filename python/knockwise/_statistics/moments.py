@@ -9,6 +9,8 @@ from .._base.types import Floats
 from .._data.panel import definite
 from ..knockoffs._moments import BlockLaw
 
+NAME = "the sizes of their Lasso coefficients"
+
 
 def penalty_for(features: int) -> float:
     return float(0.6 * np.sqrt(2 * np.log(2 * features)))

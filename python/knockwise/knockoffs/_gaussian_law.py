@@ -30,6 +30,9 @@ class GaussianLaw(Law):
         """Keeps the construction, and a `layout` with the mean that knockoffs are drawn about."""
         self.design, self.layout, self.construction, self.varied = design, layout, built, varied
         self.assumption, self.exact = built.covariance.assumption, built.covariance.exact
+        self._name = "Gaussian model-X knockoffs (Candès et al., 2018)"
+        if getattr(built.form, "fixed_x", False):
+            self._name = "fixed-X knockoffs (Barber and Candès, 2015)"
 
     def draw(self, rng: Rng) -> Floats:
         return next(self._rows(self.design, first_draw(rng, self.design.threads)))[1]

@@ -89,7 +89,7 @@ class Packed:
 
 
 class HiddenLaw(Law):
-    varied = True
+    varied, _name = True, "hidden Markov knockoffs (Sesia et al., 2019)"
 
     def __init__(self, model: HiddenModel, sites: Sites) -> None:
         self.model, self._threads, calls = model, sites.threads, sites.calls

@@ -15,18 +15,16 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._base.linalg import contiguous, one_blas_thread, product, residuals
+from .._base.linalg import contiguous, one_blas_thread, product
 from .._base.text import counted
 from .._base.types import Floats, Positions
 from .._data import row_scales
 from .._data.blocks import Block, cut_into_blocks
 from .._data.covariance import ESTIMATED, Covariance
 from .._data.design import Design
+from .._data.factors import conditioned, free_rows
 from ._construction import Construction, Piecewise, dense_construction
 
-_MAX_FACTORS = 64
-#: A component on fewer columns is left to its block. Conditioning on it would tie them together.
-_LEAST_REACH = 100
 #: A piece says nothing of its parents' own law. This much precision makes it invertible.
 _PARENTS_PRECISION = 0.1
 
@@ -44,9 +42,9 @@ class _Piece:
 
 def piecewise_construction(design: Design, method: str, threads: int) -> Construction:
     with one_blas_thread():
-        span, rest, factors = _conditioned(design, threads)
+        span, rest, factors = conditioned(*np.hsplit(design.columns, [design.adjusted]), threads)
         row_scale = row_scales.row_scales(rest, None, threads)
-        z, _, sd = _core.standardize(_free_rows(rest, span, row_scale, threads), False, threads)
+        z, _, sd = _core.standardize(free_rows(rest, span, row_scale, threads), False, threads)
         sd, given = np.maximum(sd, 1e-6), rest.shape[1] - sum(design.sizes)
         blocks = cut_into_blocks(z, np.concatenate([np.ones(given, int), design.sizes]), threads)
         with ThreadPoolExecutor(threads) as pool:
@@ -89,43 +87,6 @@ def _inverse_blocks(matrix: Any, sizes: list[int]) -> Any:
         entries.append((inverse.ravel(), rows, columns))
     values, rows, columns = map(np.concatenate, zip(*entries, strict=True))
     return csr_array((values, (rows, columns)), shape=matrix.shape)
-
-
-def _conditioned(design: Design, threads: int) -> tuple[Floats, Floats, int]:
-    """An orthonormal basis of what is conditioned on, the other columns off it, and its factors."""
-    fixed, x = np.hsplit(design.columns, [design.adjusted])
-    if fixed.shape[1] + 3 > len(x):
-        raise ValueError(f"{fixed.shape[1]} covariates leave too little of {len(x)} rows")
-    span = np.linalg.qr(np.column_stack([np.ones(len(x)), fixed]))[0]
-    x = residuals(x, fixed, threads)
-    scores = _factor_scores(x, len(x) - span.shape[1], threads)
-    return np.hstack([span, scores]), residuals(x, scores, threads), scores.shape[1]
-
-
-def _free_rows(rest: Floats, span: Floats, row_scale: Floats | None, threads: int) -> Floats:
-    """Returns independent rows: weighted, and reflected onto the dimensions off the span."""
-    if row_scale is not None:
-        rest, span = rest / row_scale[:, None], np.linalg.qr(span * row_scale[:, None])[0]
-    left, values, right = np.linalg.svd(span[: (lost := span.shape[1])])
-    mixing = product(span[lost:], (right.T / (1 + values)) @ left.T, threads)
-    return rest[lost:] - product(mixing, rest[:lost], threads)
-
-
-def _factor_scores(x: Floats, freedom: int, threads: int) -> Floats:
-    """Returns the principal components that stand clear of the spectrum's bulk."""
-    most = min(_MAX_FACTORS, freedom // 8, x.shape[1] // 40)
-    if most == 0:
-        return np.empty((len(x), 0))
-    scores = _core.row_components(contiguous(x), min(most + 8, freedom), threads)
-    scores = np.linalg.qr(scores)[0]
-    squares = product(x.T, scores, threads) ** 2
-    values = squares.sum(axis=0)
-    wide = values**2 >= _LEAST_REACH * np.sum(squares**2, axis=0)
-    # Marchenko and Pastur's edge, for what these components leave.
-    noise = (np.einsum("ij,ij->", x, x) - values.sum()) / (freedom * x.shape[1])
-    edge = noise * (np.sqrt(freedom) + np.sqrt(x.shape[1])) ** 2
-    clear = values > 1.3 * max(values[-1], edge)
-    return scores[:, np.flatnonzero(wide & clear)[:most]]
 
 
 def _piece(

@@ -39,6 +39,7 @@ class Law(ABC):
     varied = False
     #: For the result's notes.
     notes: Sequence[str] = ()
+    _name = "custom model-X knockoffs (Candès et al., 2018)"
 
     @abstractmethod
     def draw(self, rng: np.random.Generator) -> Any:

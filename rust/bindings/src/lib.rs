@@ -26,7 +26,7 @@ mod _core {
             call_components, expected_counts, hmm_knockoffs, log_likelihood, merge_order,
             pack_calls, site_moments, standardized_calls, unpack_calls,
         },
-        inference::{lasso_fit, leave_out},
+        inference::{lasso_fit, leave_out, linearize, score_pvalues, tuned_lasso},
         job::NotPositiveDefinite,
         knockoffs::{Sampler, construct, swaps},
         lasso::{lasso_batch, lasso_path},

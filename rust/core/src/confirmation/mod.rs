@@ -16,4 +16,5 @@ mod span;
 mod terms;
 
 pub use groups::{Confirmation, confirm};
+pub use score::score_pvalues;
 pub use terms::Table;

@@ -1,8 +1,9 @@
 //! Score tests that hold under uneven and skewed noise.
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
 use std::f64::consts::PI;
 
+use rayon::prelude::*;
 use statrs::distribution::{ChiSquared, ContinuousCDF, StudentsT};
 
 use super::permutation;
@@ -26,36 +27,39 @@ pub(super) struct Allowance {
 
 /// Tests of columns that are orthogonal to the span of a null fit.
 pub(super) struct Tests<'a> {
-    null: &'a Span<'a>,
+    residual: &'a [f64],
+    freedom: f64,
     dispersion: f64,
     allowance: Allowance,
     whitening: &'a Whitening,
-    leverage: OnceCell<Vec<f64>>,
+    leverage: LazyCell<Vec<f64>, Box<dyn FnOnce() -> Vec<f64> + 'a>>,
 }
 
 impl<'a> Tests<'a> {
     pub fn new(null: &'a Span<'a>, allowance: Allowance, whitening: &'a Whitening) -> Self {
         let dispersion = null.dispersion().max(allowance.least_noise);
-        Self { null, dispersion, allowance, whitening, leverage: OnceCell::new() }
+        let (residual, freedom) = (&null.residual, null.freedom());
+        let leverage = LazyCell::new(Box::new(|| null.leverage()) as Box<_>);
+        Self { residual, freedom, dispersion, allowance, whitening, leverage }
     }
 
     /// Each variance is taken two ways, from the rows' own residuals and from their mean square,
     /// and the larger counts. The first fails where a rare outcome is absent by chance.
     fn pvalue(&self, sandwich: f64, pooled: f64, terms: usize) -> f64 {
-        let kept = self.null.freedom() / self.null.residual.len() as f64;
+        let kept = self.freedom / self.residual.len() as f64;
         let statistic = (sandwich * kept).min(pooled / self.dispersion);
         chi_squared(statistic / self.allowance.misfit, terms)
     }
 
     /// The independent parts of a column's score: the rows', or their sums over each cluster.
     fn scores(&self, column: &[f64]) -> Vec<f64> {
-        let each: Vec<f64> = column.iter().zip(&self.null.residual).map(|(a, e)| a * e).collect();
+        let each: Vec<f64> = column.iter().zip(self.residual).map(|(a, e)| a * e).collect();
         self.whitening.totals(&each)
     }
 
     /// The p-value of one column.
     pub fn single(&self, column: &[f64]) -> f64 {
-        let (residual, squares) = (&self.null.residual, dot(column, column));
+        let (residual, squares) = (self.residual, dot(column, column));
         if squares == 0.0 {
             return 1.0;
         }
@@ -78,8 +82,7 @@ impl<'a> Tests<'a> {
 
     /// The t-test with MacKinnon and White's HC3 variance, and Satterthwaite's degrees of freedom.
     fn hc3(&self, column: &[f64], squares: f64) -> f64 {
-        let (residual, leverage) =
-            (&self.null.residual, self.leverage.get_or_init(|| self.null.leverage()));
+        let (residual, leverage) = (self.residual, &*self.leverage);
         let score = dot(column, residual);
         let (mut variance, mut fourth) = (0.0, 0.0);
         for ((a, e), h) in column.iter().zip(residual).zip(leverage) {
@@ -88,7 +91,7 @@ impl<'a> Tests<'a> {
             fourth += share * share;
         }
         let t = score.abs() / (self.allowance.misfit * variance).sqrt();
-        match StudentsT::new(0.0, 1.0, (1.0 / fourth - 1.0).min(self.null.freedom() - 1.0)) {
+        match StudentsT::new(0.0, 1.0, (1.0 / fourth - 1.0).min(self.freedom - 1.0)) {
             Ok(law) if t > 0.0 => 2.0 * law.sf(t.min(1e12)),
             _ => 1.0,
         }
@@ -96,7 +99,7 @@ impl<'a> Tests<'a> {
 
     /// The p-value of several columns together.
     pub fn joint(&self, columns: Matrix<f64>) -> Result<f64> {
-        let residual = &self.null.residual;
+        let residual = self.residual;
         let each: Vec<_> = (0..columns.columns()).map(|k| self.scores(columns.column(k))).collect();
         let parts = each[0].len();
         let scores = Matrix::from_fn(parts, each.len(), |i, k| each[k][i]);
@@ -104,6 +107,26 @@ impl<'a> Tests<'a> {
         let (pooled, terms) = explained(columns, residual)?;
         Ok(self.pvalue(sandwich, pooled, terms))
     }
+}
+
+/// Each column's p-value against the `residuals` of a fit that never saw it. The rows have this
+/// much `freedom`, and a score's variance is its `inflation` times what the residuals show.
+pub fn score_pvalues(
+    columns: &Matrix<f64>,
+    residuals: &Matrix<f64>,
+    freedom: f64,
+    inflation: &[f64],
+    whitening: &Whitening,
+) -> Vec<f64> {
+    let pvalue = |(j, &misfit): (usize, &f64)| {
+        let residual = residuals.column(j);
+        let dispersion = (dot(residual, residual) / freedom).max(f64::MIN_POSITIVE);
+        let allowance = Allowance { misfit, least_noise: f64::MIN_POSITIVE };
+        let leverage = LazyCell::new(Box::new(|| vec![0.0; residual.len()]) as Box<_>);
+        let tests = Tests { residual, freedom, dispersion, allowance, whitening, leverage };
+        tests.single(columns.column(j))
+    };
+    inflation.par_iter().enumerate().map(pvalue).collect()
 }
 
 fn chi_squared(statistic: f64, freedom: usize) -> f64 {

@@ -1,4 +1,4 @@
-//! Cox's partial likelihood, with Breslow's rule for tied times.
+//! Cox's partial likelihood, with Breslow's or Efron's rule for tied times.
 
 use super::loss::LEAST_CURVATURE;
 use super::{Loss, Root};
@@ -9,6 +9,7 @@ pub(super) struct Cox<'a> {
     events: &'a [f64],
     /// The samples that share each time, from the last time to the first.
     ties: Vec<Vec<usize>>,
+    efron: bool,
 }
 
 /// The largest predictor, and each sample's risk over that one's.
@@ -22,7 +23,12 @@ impl<'a> Cox<'a> {
         let mut order: Vec<usize> = (0..times.len()).collect();
         order.sort_by(|&a, &b| times[b].total_cmp(&times[a]));
         let ties = order.chunk_by(|&a, &b| times[a] == times[b]).map(<[usize]>::to_vec).collect();
-        Self { events, ties }
+        Self { events, ties, efron: false }
+    }
+
+    /// With Efron's rule, under which many ties don't pull the coefficients towards 0.
+    pub fn with_efron_ties(self) -> Self {
+        Self { efron: true, ..self }
     }
 
     /// The summed loss, and each sample's expected events by its own time.
@@ -30,21 +36,28 @@ impl<'a> Cox<'a> {
         let (top, mut expected) = relative_risks(eta);
         let (mut loss, mut at_risk, mut hazards) = (0.0, 0.0, Vec::with_capacity(self.ties.len()));
         for tied in &self.ties {
-            let mut events = 0.0;
+            let (mut events, mut leaving) = (0.0, 0.0);
             for &i in tied {
                 at_risk += expected[i];
                 events += self.events[i];
+                leaving += self.events[i] * expected[i];
                 loss -= self.events[i] * (eta[i].wide() - top);
             }
-            if events > 0.0 {
-                loss += events * at_risk.ln();
+            // Efron lets tied events leave the risk set by steps, which spares each some hazard.
+            let steps = if self.efron { events } else { events.min(1.0) };
+            let (mut hazard, mut spared) = (0.0, 0.0);
+            for gone in (0..steps as usize).map(|step| step as f64 / steps) {
+                let (left, each) = (at_risk - gone * leaving, events / steps);
+                loss += each * left.ln();
+                hazard += each / left;
+                spared += each * gone / left;
             }
-            hazards.push(events / at_risk);
+            hazards.push((hazard, spared));
         }
         let mut cumulative = 0.0;
-        for (tied, hazard) in self.ties.iter().zip(hazards).rev() {
+        for (tied, (hazard, spared)) in self.ties.iter().zip(hazards).rev() {
             cumulative += hazard;
-            tied.iter().for_each(|&i| expected[i] *= cumulative);
+            tied.iter().for_each(|&i| expected[i] *= cumulative - self.events[i] * spared);
         }
         (loss, expected)
     }

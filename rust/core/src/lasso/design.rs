@@ -14,6 +14,7 @@ pub trait Design<T>: Sync {
 
 /// Dense columns borrowed from any number of matrices, in any order. Trailing zeros are skipped,
 /// which halves the work on triangular factors.
+#[derive(Clone)]
 pub struct Columns<'a, T> {
     rows: usize,
     columns: Vec<&'a [T]>,

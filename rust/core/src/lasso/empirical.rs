@@ -13,6 +13,7 @@ const MAX_HELD: usize = 1 << 24;
 pub(super) const BLOCK: usize = 2048;
 
 /// A loss of the linear predictor Xb. Only the working set's part of X'X is ever formed.
+#[derive(Clone)]
 pub struct Empirical<T, D, L> {
     design: D,
     loss: L,

@@ -4,6 +4,7 @@ use crate::linalg::Real;
 pub(super) const LEAST_CURVATURE: f64 = 1e-10;
 
 /// A matrix R for which R'R is the loss's Hessian in `eta`.
+#[derive(Clone)]
 pub enum Root<T> {
     /// It scales each row.
     Diagonal(Vec<T>),
@@ -24,6 +25,19 @@ impl<T: Real> Root<T> {
                 for &(i, weight, scale) in steps {
                     let deviation = column[i] - mean;
                     (column[i], mean) = (scale * deviation, mean + weight * deviation);
+                }
+            }
+        }
+    }
+
+    /// Solves R'e = `column` in place. For a running root, the column must sum to 0.
+    pub(crate) fn solve_transposed(&self, column: &mut [T]) {
+        match self {
+            Self::Diagonal(roots) => column.iter_mut().zip(roots).for_each(|(x, &root)| *x /= root),
+            Self::Running(steps) => {
+                let mut later = T::zero();
+                for &(i, weight, scale) in steps.iter().rev() {
+                    (column[i], later) = ((column[i] + weight * later) / scale, later + column[i]);
                 }
             }
         }
@@ -74,6 +88,7 @@ pub trait Loss<T: Real>: Sync {
 }
 
 /// `|y - eta|^2 / (2 samples)`. Compressed data have fewer rows than samples.
+#[derive(Clone)]
 pub struct Squared<T> {
     /// The response.
     pub y: Vec<T>,

@@ -29,7 +29,7 @@ pub use empirical::Empirical;
 pub use entry::{SUBSTEPS, entry_penalties};
 pub use folds::cross_validated_fit;
 pub use gram::Gram;
-pub use leave_out::{LeftOut, Moments, Solution};
+pub use leave_out::{Data, LeastSquares, LeftOut, Solution};
 pub use loss::{Loss, Root, Squared, squared_risk};
 pub use path::{Path, PathProblem, Penalties, lasso_path};
 pub use reordered::Reordered;

@@ -7,7 +7,7 @@ use super::loss::{Logistic, Poisson};
 use super::multinomial::Multinomial;
 use super::{Design, Empirical, Loss, Root, Smooth, Squared};
 use crate::Result;
-use crate::linalg::{Real, dot, scale, sum};
+use crate::linalg::{Matrix, Real, dot, scale, sum};
 
 /// The kind of response, and how its values are coded.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,9 +97,23 @@ impl Response {
             Family::Gaussian => Local::of(&Squared { y: y.clone(), samples: y.len() }, eta),
             Family::Binomial => Local::of(&Logistic { y }, eta),
             Family::Poisson => Local::of(&Poisson::new(y), eta),
-            Family::Cox => Local::of(&Cox::new(y, &self.times), eta),
+            Family::Cox => Local::of(&Cox::new(y, &self.times).with_efron_ties(), eta),
             Family::Multinomial => unreachable!("each class has a predictor of its own"),
         }
+    }
+
+    /// Makes `columns` those of the least squares problem that stands for the loss near `eta`, and
+    /// returns the summed loss, that problem's residuals, and each row's curvature.
+    pub fn linearize(&self, eta: &[f64], columns: &mut Matrix<f64>) -> (f64, [Vec<f64>; 2]) {
+        let (Local { loss, mut residual, root, curvature }, size) =
+            (self.local(eta), eta.len() as f64);
+        for j in 0..columns.columns() {
+            root.apply(columns.column_mut(j), 0);
+            scale(size.sqrt(), columns.column_mut(j));
+        }
+        root.solve_transposed(&mut residual);
+        scale(size.sqrt().recip(), &mut residual);
+        (loss, [residual, curvature])
     }
 
     /// The loss of this design. Only for squared loss may its rows stand for more `samples`.
