@@ -68,15 +68,17 @@ def noisy(rng: Generator, matrix: Matrix, kind: str) -> list[float]:
 
 
 def noise(options: argparse.Namespace) -> None:
-    header(
-        "X, noise", "All", "Signals", "Source of unevenness", "loo", "Holm 0.05", "BY 0.1", "Power"
-    )
+    """The first column is the least among the kinds of noise, and the others pool them."""
+    header("X", "All", "Signals", "The feature that sets the noise", "loo", "Holm 0.05", "BY 0.1")
     for matrix in matrices(options.data):
-        for kind in NOISES:
-            if re.search(options.only, name := f"{matrix.name}, {kind}"):
-                found = trials(noisy, options.trials, matrix, kind).T
-                rates = rate(found[4], 0.05), rate(found[5], 0.1)
-                line([name, *map(share, found[:4]), *rates, found[6].mean()])
+        if re.search(options.only, matrix.name):
+            each = np.array(
+                [trials(noisy, options.trials // matrix.cost, matrix, x) for x in NOISES]
+            )
+            found = each.reshape(-1, 7).T
+            least = min((share(own[:, 0]) for own in each), key=lambda text: text[:5])
+            rates = rate(found[4], 0.05), rate(found[5], 0.1)
+            line([matrix.name, least, *map(share, found[1:4]), *rates])
 
 
 def generalised(rng: Generator, family: str, n: int, p: int, signals: int) -> tuple[Any, ...]:

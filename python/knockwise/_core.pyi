@@ -126,7 +126,7 @@ def score_pvalues(
     columns: Floats,
     residuals: Floats,
     freedom: float,
-    inflation: Floats,
+    inflation: float,
     whitening: Whitening | None,
     threads: int,
 ) -> list[float]: ...

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from problems import autoregressive, excess, gaussian_rows, regression
-from scipy.stats import false_discovery_control, kstest
+from scipy.stats import false_discovery_control, kstest, t
 from sklearn.linear_model import Lasso
 
 import knockwise as kw
@@ -15,6 +15,13 @@ def residual(X, y, penalty):
     return fit, y - fit.predict(X), np.count_nonzero(fit.coef_)
 
 
+def variance(z, errors):
+    """The sandwich, or its blend with the common variance as ten more rows."""
+    own, rows = errors**2 @ z**2, np.sum(z**2, axis=0) ** 2 / np.sum(z**4, axis=0)
+    common = np.mean(errors**2) * np.sum(z**2, axis=0)
+    return np.maximum(own, (rows * own + 10 * common) / (rows + 10))
+
+
 def test_each_method_equals_its_formula_on_scikit_learns_lasso():
     data, units = regression(60, 80, 6, 8), np.linspace(0.5, 3, 80)
     X, y, covariance = data.X * units + 3, 2 * data.y + 1, data.covariance * np.outer(units, units)
@@ -24,20 +31,30 @@ def test_each_method_equals_its_formula_on_scikit_learns_lasso():
     def ours(method):
         return kw.debiased_lasso(X, y, covariance=covariance, penalty=0.4, method=method)
 
+    z = (X - X.mean(axis=0)) @ omega
     for method, room in ("dof", 59 - df), ("classical", 59):
         d = ours(method)
         np.testing.assert_allclose(d.coef, fit.coef_ + omega @ X.T @ r / room, atol=1e-6)
-        np.testing.assert_allclose(d.stderr, np.sqrt(r @ r * np.diag(omega)) / room, rtol=1e-6)
+        used = X[:, (fit.coef_ != 0) & (method == "dof")]
+        leverage = np.sum(np.linalg.qr(np.c_[np.ones(60), used])[0] ** 2, axis=1)
+        errors = r / (1 - leverage)
+        errors *= np.sqrt(r @ r * 59 / room**2 / np.mean(errors**2))
+        np.testing.assert_allclose(d.stderr, np.sqrt(variance(z, errors)) / 59, rtol=1e-5)
     assert (d.df, d.penalty, d.intercept) == pytest.approx((df, 0.4, fit.intercept_), abs=1e-5)
     assert d.tau == pytest.approx(np.sqrt(r @ r / 59) / (1 - df / 59))
     d = ours("loo")
     for j in range(80):
         _, r, df = residual(np.delete(X, j, axis=1), y, 0.4)
         assert d.coef[j] == pytest.approx(omega[j] @ X.T @ r / (59 - df), abs=0.01 * d.stderr[j])
-        assert d.stderr[j] == pytest.approx(np.sqrt(r @ r * omega[j, j]) / (59 - df), rel=1e-3)
+        own, length = z[:, j], z[:, j] @ z[:, j]
+        errors = (r - own * (own @ r) / length) / np.sqrt(1 - own**2 / length)
+        total = (60 * variance(z[:, [j]], errors)[0] + (own @ r) ** 2) / 59
+        assert d.stderr[j] == pytest.approx(np.sqrt(total) / (59 - df), rel=3e-3)
         ends = d.conf_int(0.9)[j]
         deviation = np.sqrt(d.stderr[j] ** 2 + ends**2 / (59 - df))
-        assert (ends - d.coef[j]) / deviation == pytest.approx([-1.645, 1.645], rel=1e-2)
+        assert (ends - d.coef[j]) / deviation == pytest.approx(
+            t.interval(0.9, d.freedom[j]), rel=1e-2
+        )
 
 
 @pytest.mark.parametrize("given", [True, False])
@@ -138,7 +155,7 @@ def test_identical_and_constant_columns_are_named_and_the_rest_goes_on():
         ({"penalty": 1e-5}, "degrees of freedom"),
         ({"covariance": np.ones((40, 40))}, "singular"),
         ({"covariance": np.eye(5)}, "40 x 40"),
-        ({"y": np.arange(20) % 2}, "continuous"),
+        ({"y": np.resize(["a", "b", "c"], 20)}, "one class against"),
         ({"method": "ols"}, "method"),
         ({"coordinates": [40]}, "coordinates"),
     ],

@@ -18,7 +18,7 @@ class Refits:
             regression.problem, full, regression.shown.tolist(), regression.threads
         )
         self._regression, self._residuals = regression, regression.residuals(coef)
-        self._coef = coef
+        self._typical = coef[:, np.argmax(np.bincount(self._fits))] if self._fits else coef[:0]
         df = np.count_nonzero(coef, axis=0)[self._fits]
         #: The degrees of freedom that each fit leaves.
         self._room = np.maximum(regression.samples - df, 1)
@@ -39,28 +39,27 @@ class Refits:
         from scipy.special import ndtri
 
         regression, inflation = self._regression, self._inflation()
-        pvalues = np.empty(len(inflation))
+        pvalues = np.empty(len(self._fits))
         for part in regression.parts():
             pvalues[part] = _core.score_pvalues(
                 contiguous(regression.z[:, part] / regression.roots),
                 contiguous(self._of(part) * regression.roots),
                 regression.samples,
-                inflation[part],
+                inflation,
                 regression.model.whitening,
                 regression.threads,
             )
         return np.asarray(-np.sign(self._scores * regression.alignment) * ndtri(pvalues / 2))
 
-    def _inflation(self) -> Floats:
-        """Returns each score's variance over what the residuals show.
+    def _inflation(self) -> float:
+        """Returns a score's variance over what the residuals show.
 
         A fit takes a share df/n of the noise, and as much of a direction that is independent of it.
         An estimated direction may have been kept clear of the fit's columns, and then loses less.
         """
         regression, threads = self._regression, self._regression.threads
-        typical = self._coef[:, np.argmax(np.bincount(self._fits, minlength=1))]
-        if not (active := np.flatnonzero(typical)).size:
-            return np.ones(len(self._fits))
+        if not (active := np.flatnonzero(self._typical)).size:
+            return 1
         inverse = inverse_gram(x := regression.x[:, active], threads)
         cross = product(x.T, regression.z, threads)
         slopes = product(inverse, cross, threads)
@@ -68,7 +67,7 @@ class Refits:
         own = np.searchsorted(active, regression.shown[among])
         lost[among] -= slopes[own, among] ** 2 / np.diag(inverse)[own]
         kept = (1 - lost / self._lengths) / (1 - (len(active) - among) / regression.samples)
-        return np.asarray(np.maximum(kept, 1))
+        return max(float(kept.mean()), 1)
 
     def estimates(self) -> tuple[Estimates, Floats]:
         """Returns estimates with their errors if the coefficient is 0, and their spreads.
@@ -81,7 +80,7 @@ class Refits:
             z, length = regression.z[:, part], self._lengths[part]
             # Only what the column leaves shows how uneven the noise is.
             errors = self._of(part) - z * (slopes := self._scores[part] / length)
-            errors /= np.maximum(1 - z * z / length, 0.25)
+            errors /= np.sqrt(np.maximum(1 - z * z / length, 0.1))
             common = regression.common_variance(errors)
             found = score_variances(z, errors, common, regression.model.whitening)
             variance[part] = (found[0] * regression.rows + (slopes * length) ** 2) / samples

@@ -145,13 +145,16 @@ class Regression:
 
     def debiased(self, fit: Fit, adjusted: bool = True) -> Estimates:
         """Returns the shown columns' estimates; `adjusted` for the fit's degrees of freedom."""
-        active, residual = (
-            np.flatnonzero(fit.coef)[: None if adjusted else 0],
-            self.residuals(fit.coef[:, None]),
-        )
+        active = np.flatnonzero(fit.coef * adjusted)
+        residual = self.residuals(fit.coef[:, None])
         leverages = sum(leverage(own, self.threads) for own in (self._fixed, self.x[:, active]))
         errors = left_out_residuals(residual[:, 0], leverages)[:, None]
-        common, zeta = self.common_variance(errors), 1 - len(active) / self.samples
+        zeta = 1 - len(active) / self.samples
+        if self.linear:
+            # The leverages share the noise out among the rows, and tau-hat gives its total.
+            total = np.sum(residual**2) * self.rows / self.samples / zeta**2
+            errors *= np.sqrt(total / max(np.sum(errors**2), 1e-300))
+        common = self.common_variance(errors)
         variance, freedom = np.empty((2, len(self.shown)))
         for part in self.parts():
             found = score_variances(self.z[:, part], errors, common, self.model.whitening)

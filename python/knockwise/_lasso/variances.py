@@ -65,5 +65,8 @@ def score_variances(
         scores, squares = whitening.totals(scores), whitening.totals(squares)
     total, own = squares.sum(axis=0), np.einsum("ij,ij->j", scores, scores)
     freedom = total**2 / np.maximum(np.einsum("ij,ij->j", squares, squares), 1e-300)
-    blended = (freedom * own + _PRIOR_ROWS * common * total) / (freedom + _PRIOR_ROWS)
-    return np.maximum(own, blended), freedom
+    prior = np.maximum(common * total, 1e-300)
+    blended = (freedom * own + _PRIOR_ROWS * prior) / (freedom + _PRIOR_ROWS)
+    # The prior's rows count only as far as the column's own agree with them.
+    variance = np.maximum(own, blended)
+    return variance, freedom + _PRIOR_ROWS * np.minimum(prior / variance, 1) ** 2

@@ -90,13 +90,13 @@ pub fn score_pvalues(
     columns: MatrixIn<'_>,
     residuals: MatrixIn<'_>,
     freedom: f64,
-    inflation: Vec<f64>,
+    inflation: f64,
     whitening: Option<WhiteningIn>,
     threads: usize,
 ) -> PyResult<Vec<f64>> {
     let (py, whitening) = (columns.py(), whitening.map(Into::into).unwrap_or_default());
     let [columns, residuals] = [view(&columns)?, view(&residuals)?].map(Matrix::<f64>::copy_of);
     run(py, threads, || {
-        Ok(confirmation::score_pvalues(&columns, &residuals, freedom, &inflation, &whitening))
+        Ok(confirmation::score_pvalues(&columns, &residuals, freedom, inflation, &whitening))
     })
 }

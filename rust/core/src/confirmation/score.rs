@@ -110,15 +110,15 @@ impl<'a> Tests<'a> {
 }
 
 /// Each column's p-value against the `residuals` of a fit that never saw it. The rows have this
-/// much `freedom`, and a score's variance is its `inflation` times what the residuals show.
+/// much `freedom`, and a score's variance is `misfit` times what the residuals show.
 pub fn score_pvalues(
     columns: &Matrix<f64>,
     residuals: &Matrix<f64>,
     freedom: f64,
-    inflation: &[f64],
+    misfit: f64,
     whitening: &Whitening,
 ) -> Vec<f64> {
-    let pvalue = |(j, &misfit): (usize, &f64)| {
+    let pvalue = |j: usize| {
         let residual = residuals.column(j);
         let dispersion = (dot(residual, residual) / freedom).max(f64::MIN_POSITIVE);
         let allowance = Allowance { misfit, least_noise: f64::MIN_POSITIVE };
@@ -126,7 +126,7 @@ pub fn score_pvalues(
         let tests = Tests { residual, freedom, dispersion, allowance, whitening, leverage };
         tests.single(columns.column(j))
     };
-    inflation.par_iter().enumerate().map(pvalue).collect()
+    (0..columns.columns()).into_par_iter().map(pvalue).collect()
 }
 
 fn chi_squared(statistic: f64, freedom: usize) -> f64 {
