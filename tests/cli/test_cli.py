@@ -45,7 +45,8 @@ def test_the_command_gives_the_library_s_result(select, tmp_path):
     )
     expected = kw.select(TABLE.drop(columns="g1"), "Y", pfer=2, covariates="g0", rng=4)
     assert result.output == f"{expected}\n"
-    pd.testing.assert_frame_equal(pd.read_csv(out), expected.to_frame().reset_index(drop=True))
+    table = expected.to_frame().join(expected.effects()[["estimate", "lower", "upper"]])
+    pd.testing.assert_frame_equal(pd.read_csv(out)[list(table)], table.reset_index(drop=True))
 
 
 @pytest.mark.parametrize(

@@ -141,6 +141,8 @@ def test_the_methods_paragraph_has_the_settings_the_repairs_and_its_references()
     wanted = "600 rows", "seed 7", "39 draws", "set at 0.2", "Filled 1 missing", "Panning for gold"
     assert all(words in text for words in wanted)
     assert "Gene hunting" not in text
+    score = kw.select(table.drop(columns="ill"), 1 + np.arange(600) % 5, rng=0).methods()
+    assert "were taken as ordered classes. " in score
 
 
 def test_the_files_and_the_page_hold_the_effects(tmp_path, monkeypatch):

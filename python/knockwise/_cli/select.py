@@ -57,12 +57,11 @@ def select_command(table: Path, seed: int, effects: Path | None, **given: Any) -
         facts |= {"effects": records(sizes), "effects_method": sizes.attrs["method"]}
 
     def write_effects(path: Path) -> None:
-        table = result.effects()
-        write_table(table, path, table.attrs)
+        each = result.effects()
+        write_table(each, path, {"method": each.attrs["method"]})
 
-    text = result.summary(None)
-    table = partial(_with_effects, result, sizes)
-    written.write(result, table, result.plot, facts, text, {effects: write_effects})
+    text, frame = result.summary(None), partial(_with_effects, result, sizes)
+    written.write(result, frame, result.plot, facts, text, {effects: write_effects})
 
 
 def _with_effects(result: Selection, sizes: pd.DataFrame | None) -> pd.DataFrame:

@@ -187,7 +187,9 @@ class DebiasedLasso(Result):
             digits = int(np.clip(3 + np.log10(abs(self.coef[j]) / self.stderr[j] + 1), 4, 8))
             coef, lower, upper = (f" {x:>10.{digits}g}" for x in (self.coef[j], *ends[j]))
             cells = f"{coef} {self.stderr[j]:>10.4g}{lower}{upper}{self.pvalues[j]:>11.2g}"
-            cells += f"  {interval_text(self.coef[j], *ends[j], ratio=True)}" if ratio else ""
+            cells += (
+                f"  {interval_text(self.coef[j], ends[j, 0], ends[j, 1], True)}" if ratio else ""
+            )
             lines.append(f"  {labels[j]:<{width}}{cells}")
         if rows is not None and len(order) > rows:
             lines.append(f"  ... and {len(order) - rows} more")
@@ -203,8 +205,12 @@ class DebiasedLasso(Result):
         Each coefficient is for a round step near its feature's standard deviation.
         """
         shown = self._ranking()[: whole_number("rows", rows, most=200)]
+        count = len(self._ranking())
         terms, ends = self._regression.terms, self.conf_int(level)[shown]
-        labels, title = terms.labels, f"By p-value, first {len(shown)} of {len(self.names):,}"
+        labels, title = (
+            terms.labels,
+            "By p-value" + f", first {len(shown)} of {count:,}" * (len(shown) < count),
+        )
         figures, named = np.column_stack([self.coef[shown], ends]), [labels[j] for j in shown]
         return panels.forest(
             named, figures, terms.steps[shown], RATIOS.get(self.family), level, title
@@ -215,10 +221,11 @@ class DebiasedLasso(Result):
         return order[: np.count_nonzero(~np.isnan(self.coef))]
 
     def _words(self, level: float) -> tuple[str, str, str]:
+        count = len({self.names[j] for j in self._ranking()})
         direction = self._regression.model.response.direction
         return (
             f"Debiased Lasso ({self.method}) with {100 * level:g}% intervals: "
-            f"{self._regression.rows} rows, {len(set(self.names))} features",
+            f"{self._regression.rows} rows, {count} features",
             f"Penalty {self.penalty:.3g}, {self.df} nonzero, "
             f"tau {self.tau:.3g}, zeta {self.zeta:.3g}. {direction}".strip(),
             f"{_COVERAGE[self.method]} This assumes that {self.assumption}. "

@@ -89,7 +89,6 @@ class Refits:
         # The coefficient enters the estimate through a chi-squared on n - df degrees of freedom,
         # over its mean. Half of that variance shows in |r|. Dividing by z'x takes away 2 / n.
         spread = (1 / self._room - (0 if regression.known else 2 / samples)).clip(0)
-        found = regression.in_units(
-            self._scores / shrunk, np.sqrt(variance) / np.abs(shrunk), freedom
-        )
-        return found, regression.terms.spread(spread, regression.shown)
+        stderr = np.sqrt(variance) / np.abs(shrunk)
+        estimates = regression.in_units(self._scores / shrunk, stderr, freedom)
+        return estimates, regression.terms.spread(spread, regression.shown)

@@ -147,7 +147,7 @@ class Regression:
         """Returns the shown columns' estimates; `adjusted` for the fit's degrees of freedom."""
         active = np.flatnonzero(fit.coef * adjusted)
         residual = self.residuals(fit.coef[:, None])
-        leverages = sum(leverage(own, self.threads) for own in (self._fixed, self.x[:, active]))
+        leverages = leverage(self._fixed, self.threads) + leverage(self.x[:, active], self.threads)
         errors = left_out_residuals(residual[:, 0], leverages)[:, None]
         zeta = 1 - len(active) / self.samples
         if self.linear:

@@ -18,7 +18,7 @@ class Terms:
     #: For each, its level and the level that it is compared with; None for a number.
     levels: list[str | None]
     references: list[str | None]
-    #: The power of ten nearest a number's standard deviation; 1 for a level or an indicator.
+    #: A power of ten near its standard deviation, where a step of 1 would be far from that.
     steps: Floats
     #: For each of the design's columns of X, its term.
     term: Positions
@@ -28,18 +28,15 @@ class Terms:
         x, layout = design.features.x, design.layout
         nth = np.arange(len(x.feature)) - np.searchsorted(x.feature, x.feature)
         own = [x.levels.get(j) for j in x.feature.tolist()]
-        mean, sd = layout.mean[layout.start :], layout.scale[layout.start :]
-        share = mean % 1
-        indicator = np.isclose(sd, np.sqrt(share * (1 - share)), 0.02) | np.isin(
-            x.feature, x.categorical
-        )
+        sd = layout.scale[layout.start :]
+        powers = np.round(np.log10(np.where((sd > 0) & ((sd < 0.03) | (sd > 3)), sd, 1)))
         return cls(
             x.feature,
             [x.names[j] for j in x.feature],
             design.features.positions[x.feature],
             [levels[k + 1] if levels else None for levels, k in zip(own, nth, strict=True)],
             [levels[0] if levels else None for levels in own],
-            np.where(indicator, 1, 10 ** np.round(np.log10(np.where(sd > 0, sd, 1)))),
+            np.where(np.isin(x.feature, x.categorical), 1, 10**powers),
             layout.kept[design.adjusted :] - layout.start,
         )
 

@@ -29,7 +29,10 @@ h2 { font-size: 1.15rem; margin-top: 2rem; border-bottom: 1px solid #d5dae1 }
 table { border-collapse: collapse; border: 0; font-variant-numeric: tabular-nums }
 th, td { border: 0; border-bottom: 1px solid #e4e8ed; padding: .2rem .8rem; text-align: right;
   white-space: nowrap }
-th { position: sticky; top: 0; background: white }
+th { position: sticky; top: 0; background: white; white-space: normal; overflow-wrap: normal;
+  vertical-align: bottom }
+@media (max-width: 32rem) { body { padding: .8rem }
+  th, td { padding: .2rem .3rem; font-size: .8rem } }
 th:first-child, td:first-child { text-align: left }
 figure { margin: 1rem 0 }
 figcaption { color: #4a5565; font-size: .9rem }

@@ -49,7 +49,7 @@ def frequencies(
     axes.barh(range(len(shown)), frequency[shown], color=_colours(selected[shown]))
     part = f", first {len(shown)} of {len(names):,}" if len(shown) < len(names) else ""
     title = f"{selected.sum():,} selected (orange){part}"
-    _name_rows(axes, [plain(names[j], 36) for j in shown], title)
+    _name_rows(axes, [plain(names[j], 48) for j in shown], title)
     axes.set(xlim=(0, 1.02), xlabel=f"Share of {unit} that picked it")
     if threshold is not None:
         axes.axvline(threshold, color="black", linestyle=":", linewidth=1)
@@ -145,27 +145,35 @@ def forest(
     clear = (figures[:, 1] > 0) | (figures[:, 2] < 0)
     # One vast interval must not squeeze the others, so it runs off the edge.
     sizes = np.abs(figures[np.isfinite(figures)]) if len(labels) else np.ones(1)
-    reach = min(max(4 * np.median(sizes), 1.5 * np.abs(figures[:, 0]).max(initial=0)), sizes.max())
-    reach = min(reach, 50) if ratio else reach
+    reach = min(max(6 * np.median(sizes), 2 * np.abs(figures[:, 0]).max(initial=0)), sizes.max())
+    reach = np.minimum(reach, 50 if ratio else np.inf)
     lower, upper = max(figures.min(initial=0), -reach), min(figures.max(initial=0), reach)
     limits = np.array([lower, upper]) + np.array([-0.04, 0.04]) * (upper - lower or 1)
-    placed, nothing = (np.exp, "1") if ratio else (np.asarray, "0")
-    figures = placed(figures.clip(*limits))
+    figures, nothing = figures.clip(*limits), int(bool(ratio))
+    figures, edges = (np.exp(figures), np.exp(limits)) if ratio else (figures, limits)
     for among, colour, verb in (clear, _SELECTED, "leaves out"), (~clear, _OTHER, "includes"):
         if among.any():
-            axes.hlines(rows[among], *figures[among, 1:].T, colour)
+            axes.hlines(rows[among], figures[among, 1], figures[among, 2], colour)
             label = f"The interval {verb} {nothing}"
             axes.scatter(figures[among, 0], rows[among], 18, colour, label=label)
-    axes.axvline(float(nothing), color="black", linestyle=":", linewidth=1)
+    axes.axvline(nothing, color="black", linestyle=":", linewidth=1)
     if ratio:
         axes.set_xscale("log")
         span = limits[1] - limits[0]
-        marks = [1, 1.2, 1.5, 2, 3, 5, 7, 8] if span < 2 else [1, 2, 5] if span < 6 else [1]
+        marks = (
+            [1, 1.2, 1.5, 2, 3, 5, 7, 8]
+            if span < 1.5
+            else [1, 2, 3, 5, 7]
+            if span < 3
+            else [1, 2, 5]
+            if span < 6
+            else [1]
+        )
         axes.xaxis.set_major_locator(LogLocator(subs=marks))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
         axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set(
-        xlim=placed(limits),
+        xlim=edges,
         xlabel=f"{(ratio or 'change in y').capitalize()}, with its {100 * level:g}% interval",
     )
     each = zip(labels, steps, strict=True)

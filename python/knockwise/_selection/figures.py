@@ -21,6 +21,7 @@ KINDS = ("effects", "frequency", "W", "levels", "side_info", "knockoffs")
 def for_page(result: Findings) -> Iterator[tuple[str, str, Figure]]:
     if result._effects:
         caption = "The selected features' effects. A line that reaches the edge goes on beyond it."
+        caption += " A group is shown by its clearest member." * result._grouped
         yield "Effects", caption, plot(result, "effects")
     caption = (
         "How often the knockoff draws picked each. A dotted line marks the share that selects."
@@ -94,6 +95,10 @@ def _frequencies(result: Findings, axes: Axes) -> None:
     leading = _leading(result, np.flatnonzero(result._evidence.testable))
     groups = result._evidence.group[leading]
     names = [_group_label(result, j) if k < panels.NAMED else "" for k, j in enumerate(leading)]
+    names = [
+        f"{x} (not confirmed)" if lost else x
+        for x, lost in zip(names, result._unconfirmed[groups], strict=True)
+    ]
     figures = result.frequency[groups], result._kept[groups], result.threshold
     panels.frequencies(axes, names, np.arange(len(groups)), *figures, "draws")
 
@@ -120,8 +125,12 @@ def _forest(result: Findings) -> Figure:
     rows = table.set_index("feature").loc[shown][: 2 * panels.NAMED]
     labels, sizes = [], np.bincount(evidence.group)
     for j, term in zip(rows.index, rows.term, strict=True):
-        others = f", one of {sizes[evidence.group[j]]}" * int(sizes[evidence.group[j]] > 1)
-        labels.append(f"{evidence.names[j]}{': ' * bool(term)}{term}{others}")
+        group, name = evidence.group[j], f"{evidence.names[j]}{': ' * bool(term)}{term}"
+        if sizes[group] > 1:
+            name += (
+                f" in {evidence.labels[group]}" if evidence.labels else f", one of {sizes[group]}"
+            )
+        labels.append(name)
     title = headline(result) + f", first {rows.index.nunique()}" * (
         rows.index.nunique() < len(shown)
     )

@@ -1,9 +1,14 @@
 """A paragraph on how a selection was made, for the methods of a paper."""
 
+import re
+
 from .._base.runtime import version
 from .._base.text import counted
 from .._rules.e_values import EValueRule
 from .findings import Findings
+
+#: A sentence or a last clause of a note that names an option.
+_ADVICE = re.compile(r"; [^.;]*\w=[^.]*|(?<=\.) [A-Z][^.;]*=[^.]*\.|(?<=\.) \w+=[^.]*\.")
 
 
 def methods(result: Findings, notes: list[str], unit: str = "feature", rows: str = "row") -> str:
@@ -13,8 +18,8 @@ def methods(result: Findings, notes: list[str], unit: str = "feature", rows: str
         tested += f" in {counted(len(set(evidence.group[evidence.testable])), 'group')}"
     said = [
         f"We tested {tested}, each given all the others, with knockwise {version()}.",
-        f"The data were {counted(evidence.rows, rows)} with {evidence.response}.",
-        *notes,
+        f"There were {counted(evidence.rows, rows)}, and the outcome was {evidence.response}.",
+        *(_ADVICE.sub("", note) for note in notes),
         f"The {unit}s were compared with {evidence.knockoffs} by {evidence.statistic}, in "
         f"{counted(result.draws, 'draw')} with the seed {result.seed}.",
     ]

@@ -150,11 +150,13 @@ def content(result: Findings) -> Content:
     import pandas as pd
 
     titles, rows = _rows(result)
-    rows = [
-        [row[0].replace("  ", "\N{EM SPACE}", 1) if not row[1] else row[0], *row[1:]]
-        for row in rows
-    ]
     table = pd.DataFrame(rows, columns=[title[0].upper() + title[1:] for title in titles])
+    if result._effects:
+        features = table.Feature.where(table.Effect != "").ffill()
+        table["Feature"] = features.where(
+            table.Effect != "", features + ":" + table.Feature.str[1:]
+        )
+        table = table.drop(columns="Effect")
     lead = [run(result), *([] if rows else [f"Nothing was selected. {why_empty(result)}"])]
     sections = {"Effects": _on_effects(result), "Remarks": remarks(result)}
     sections |= {"Guarantee": [str(result.guarantee)], "Notes": result.notes}

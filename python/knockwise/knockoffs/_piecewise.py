@@ -42,7 +42,8 @@ class _Piece:
 
 def piecewise_construction(design: Design, method: str, threads: int) -> Construction:
     with one_blas_thread():
-        span, rest, factors = conditioned(*np.hsplit(design.columns, [design.adjusted]), threads)
+        fixed, x = np.hsplit(design.columns, [design.adjusted])
+        span, rest, factors = conditioned(fixed, x, threads)
         row_scale = row_scales.row_scales(rest, None, threads)
         z, _, sd = _core.standardize(free_rows(rest, span, row_scale, threads), False, threads)
         sd, given = np.maximum(sd, 1e-6), rest.shape[1] - sum(design.sizes)
