@@ -20,7 +20,7 @@ from knockwise.knockoffs._gaussian_law import knockoff_rows
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(_design, "MAX_NARROW", 50)
-    monkeypatch.setattr(_blocks, "SIZE", 12)
+    monkeypatch.setattr(_blocks, "_SIZES", (12, 12))
 
 
 def asymmetry(X, tested, **options):

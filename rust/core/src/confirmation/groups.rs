@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::neighbours::bent_neighbours;
+use super::fit::Fit;
+use super::neighbours::{bent_neighbours, likeness};
 use super::score::{Allowance, Tests, combine};
 use super::search::{Found, Pool, Search, robust_gain};
 use super::span::Span;
@@ -76,8 +77,16 @@ impl Search<'_> {
         let (terms, whole) = (&found.fit.terms, found.linearized.span(&[])?);
         let (held, others): (Vec<usize>, Vec<usize>) =
             (0..groups.len()).partition(|&g| terms.iter().any(|term| term.reads(&groups[g])));
-        let of_held =
-            held.par_iter().map(|&g| Ok(vec![self.test_held(&found, &whole, &groups[g])?]));
+        let mut parts = Matrix::zeros(self.table.rows(), held.len());
+        for (k, &g) in held.iter().enumerate() {
+            self.add_part(&found.fit, &groups[g], parts.column_mut(k));
+        }
+        let alike = likeness(self.table, &parts)?;
+        let of_held = held.par_iter().enumerate().map(|(k, &g)| {
+            let (part, alike) = (parts.column(k), alike.each_ref().map(|own| own.column(k)));
+            let near = bent_neighbours(self.table, &groups[g], part, alike, self.threshold())?;
+            Ok(vec![self.test_held(&found, &whole, &groups[g], part.to_vec(), near)?])
+        });
         let of_others = others.par_chunks(BATCH).map(|batch| {
             let groups: Vec<&[usize]> = batch.iter().map(|&g| groups[g].as_slice()).collect();
             self.test_linear(&whole, found.allowance, &groups)
@@ -113,16 +122,25 @@ impl Search<'_> {
         groups.iter().map(test).collect()
     }
 
-    /// Tests a group that the fit holds terms of.
-    fn test_held(&self, found: &Found, whole: &Span<'_>, group: &[usize]) -> Result<f64> {
+    /// Adds the sum of a group's terms in a fit to `part`.
+    fn add_part(&self, fit: &Fit, group: &[usize], part: &mut [f64]) {
+        for (&term, &slope) in fit.terms.iter().zip(&fit.slopes).filter(|own| own.0.reads(group)) {
+            axpy(slope, self.table.evaluate(&[term]).column(0), part);
+        }
+    }
+
+    /// Tests a group that the fit holds a `part` of, beside the curves of the columns `near` it.
+    fn test_held(
+        &self,
+        found: &Found,
+        whole: &Span<'_>,
+        group: &[usize],
+        mut part: Vec<f64>,
+        near: Vec<Term>,
+    ) -> Result<f64> {
         let fit = &found.fit;
         let places: Vec<usize> =
             (0..fit.terms.len()).filter(|&k| fit.terms[k].reads(group)).collect();
-        let own: Vec<Term> = places.iter().map(|&k| fit.terms[k]).collect();
-        let (values, mut part) = (self.table.evaluate(&own), vec![0.0; self.table.rows()]);
-        (0..own.len()).for_each(|k| axpy(fit.slopes[places[k]], values.column(k), &mut part));
-        let near = bent_neighbours(self.table, group, &part, self.threshold());
-
         let null = found.linearized.span(&places)?;
         let mut lost = null.residual.clone();
         axpy(-1.0, &whole.residual, &mut lost);
@@ -130,7 +148,8 @@ impl Search<'_> {
         // Stand-ins cost power, and are called for only if y is curved.
         let curved = fit.splines.is_some()
             || fit.terms.iter().any(|term| term.is_curved())
-            || prefers_curves(&pool, found.linearized.span(&places)?, &lost, whole);
+            || (!near.is_empty()
+                && prefers_curves(&pool, found.linearized.span(&places)?, &lost, whole));
         let pvalue =
             self.test_given(null, &lost, curved.then_some([&pool, &found.pool]), found, group)?;
 

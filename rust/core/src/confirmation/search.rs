@@ -107,7 +107,12 @@ impl Pool {
 /// The squared score of a direction over its sandwich variance. It can't exceed the number of rows
 /// that carry it.
 pub(super) fn robust_gain(direction: &[f64], target: &[f64]) -> f64 {
-    let squares: f64 = direction.iter().zip(target).map(|(a, e)| (a * e).powi(2)).sum();
+    let squares_of = |(a, e): (&[f64], &[f64])| {
+        let mut scores = [0.0; 256];
+        scores.iter_mut().zip(a.iter().zip(e)).for_each(|(score, (a, e))| *score = a * e);
+        dot(&scores, &scores)
+    };
+    let squares: f64 = direction.chunks(256).zip(target.chunks(256)).map(squares_of).sum();
     dot(direction, target).powi(2) / squares.max(f64::MIN_POSITIVE)
 }
 

@@ -52,6 +52,49 @@ pub(super) fn fit(
     Ok(())
 }
 
+/// The nearby matrix whose inverse is exactly 0 off the graph, which makes knockoffs quick to draw;
+/// if that moves each entry by far less than its sampling error.
+pub(super) fn exactly_sparse(
+    fit: &Matrix<f64>,
+    graph: &[Vec<usize>],
+    samples: usize,
+) -> Result<Option<Matrix<f64>>> {
+    let size = fit.rows();
+    let mut precision = Matrix::zeros(size, size);
+    for (j, neighbours) in graph.iter().enumerate() {
+        let (weights, explained) = regression(|a, b| fit[(a, b)], neighbours, j)?;
+        let residual = (fit[(j, j)] - explained).max(LEAST_RESIDUAL);
+        precision[(j, j)] = 1.0 / residual;
+        for (&k, weight) in neighbours.iter().zip(weights.column(0)) {
+            precision[(j, k)] -= weight / residual / 2.0;
+            precision[(k, j)] -= weight / residual / 2.0;
+        }
+    }
+    let Some(factor) = Cholesky::if_definite(precision)? else { return Ok(None) };
+    let inverse = factor.inverse()?;
+    let scales: Vec<f64> = (0..size).map(|j| (fit[(j, j)] / inverse[(j, j)]).sqrt()).collect();
+    let sparse = Matrix::from_fn(size, size, |i, j| inverse[(i, j)] * (scales[i] * scales[j]));
+    let moved = (sparse.view() - fit.view()).norm_max();
+    Ok((moved * (samples as f64).sqrt() < 0.1).then_some(sparse))
+}
+
+/// The coefficients of column `j` on its neighbours, and the variance that they explain.
+fn regression(
+    entry: impl Fn(usize, usize) -> f64,
+    neighbours: &[usize],
+    j: usize,
+) -> Result<(Matrix<f64>, f64)> {
+    let degree = neighbours.len();
+    let among = Matrix::from_fn(degree, degree, |a, b| entry(neighbours[a], neighbours[b]));
+    let factor = Cholesky::semidefinite(among, LEAST_RESIDUAL)?;
+    let mut weights = Matrix::from_fn(degree, 1, |a, _| entry(neighbours[a], j));
+    solve_lower_triangular_in_place(factor.lower(), weights.view_mut(), Par::Seq);
+    factor.skipped().iter().for_each(|&a| weights[(a, 0)] = 0.0);
+    let explained: f64 = weights.column(0).iter().map(|w| w * w).sum();
+    solve_upper_triangular_in_place(factor.lower().transpose(), weights.view_mut(), Par::Seq);
+    Ok((weights, explained))
+}
+
 /// Updates column `j`, while the rows `start..j` are not yet copied from their columns. Returns the
 /// squared change, relative to the column's residual variance.
 fn update_column(
@@ -65,15 +108,7 @@ fn update_column(
         let a_is_newer = pending.contains(&a) && (a > b || !pending.contains(&b));
         if a_is_newer { covariance[(b, a)] } else { covariance[(a, b)] }
     };
-    let degree = neighbours.len();
-    let among = Matrix::from_fn(degree, degree, |a, b| entry(neighbours[a], neighbours[b]));
-    let factor = Cholesky::semidefinite(among, LEAST_RESIDUAL)?;
-    let mut weights = Matrix::from_fn(degree, 1, |a, _| entry(neighbours[a], j));
-    solve_lower_triangular_in_place(factor.lower(), weights.view_mut(), Par::Seq);
-    factor.skipped().iter().for_each(|&a| weights[(a, 0)] = 0.0);
-    let explained: f64 = weights.column(0).iter().map(|w| w * w).sum();
-    solve_upper_triangular_in_place(factor.lower().transpose(), weights.view_mut(), Par::Seq);
-
+    let (weights, explained) = regression(entry, neighbours, j)?;
     let terms = || neighbours.iter().zip(weights.column(0));
     let mut column = vec![0.0; covariance.rows()];
     terms().for_each(|(&k, &weight)| axpy(weight, covariance.column(k), &mut column));
@@ -100,12 +135,12 @@ fn update_column(
 mod tests {
     use super::*;
     use crate::linalg::gram;
-    use crate::testing::regression;
+    use crate::testing;
 
     #[test]
     fn the_fit_matches_the_edges_and_its_inverse_vanishes_elsewhere() {
         let size = 2 * BATCH + 7;
-        let (x, _) = regression(40, size, 8);
+        let (x, _) = testing::regression(40, size, 8);
         let sample = gram(x.view(), 1.0 / 40.0).unwrap();
         let ring = |j: usize| [1, 9, size - 9, size - 1].map(|step| (j + step) % size).to_vec();
         let graph: Vec<Vec<usize>> = (0..size).map(ring).collect();

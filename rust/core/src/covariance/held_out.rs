@@ -2,6 +2,7 @@
 
 use faer::MatRef;
 
+use super::graphical::exactly_sparse;
 use super::neighbours::{edges, fill_in};
 use super::structured::{Sample, Shape};
 use crate::Result;
@@ -12,6 +13,8 @@ const MAX_FILLS: usize = 3;
 const MAX_HELD_OUT: usize = 2000;
 /// With fewer rows there is nothing to choose on, and the plain graph is used.
 const LEAST_SAMPLES: usize = 15;
+/// With fewer columns, a sparse inverse saves no time.
+const LEAST_SPARSE: usize = 256;
 const SAMPLE_WEIGHTS: [f64; 6] = [0.15, 0.35, 0.6, 0.8, 0.93, 1.0];
 
 /// An estimated correlation matrix, and how it was made.
@@ -32,7 +35,10 @@ pub fn estimate(columns: MatRef<'_, f64>, correlation: MatRef<'_, f64>) -> Resul
     let (shape, sample_weight) =
         if samples < LEAST_SAMPLES { Default::default() } else { choose(columns, correlation)? };
     let fit = Sample::new(correlation, samples, shape.factors)?.fit(shape)?;
-    let correlation = blend(&fit.covariance, correlation, sample_weight);
+    let worthwhile = shape.factors == 0 && sample_weight == 0.0 && fit.graph.len() > LEAST_SPARSE;
+    let sparse = worthwhile.then(|| exactly_sparse(&fit.covariance, &fit.graph, samples));
+    let correlation = (sparse.transpose()?.flatten())
+        .unwrap_or_else(|| blend(&fit.covariance, correlation, sample_weight));
     Ok(Estimate { correlation, factors: shape.factors, edges: edges(&fit.graph), sample_weight })
 }
 

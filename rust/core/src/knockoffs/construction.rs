@@ -3,7 +3,7 @@
 use faer::MatRef;
 
 use super::separation::{Method, separation};
-use crate::linalg::{Cholesky, Matrix, Partition};
+use crate::linalg::{Cholesky, Matrix, Partition, sparse_root};
 use crate::{Error, Result};
 
 /// A column with less of its variance unexplained makes the covariance singular in practice.
@@ -15,7 +15,7 @@ pub struct Construction {
     pub s: Vec<f64>,
     /// The candidates' columns of inv(Sigma), times S.
     pub shift: Matrix<f64>,
-    /// C', the lower Cholesky factor of the noise's covariance 2S - S inv(Sigma) S.
+    /// C', with C'C the noise's covariance 2S - S inv(Sigma) S. Its rows can be sorted to a triangle.
     pub noise_factor: Matrix<f64>,
     /// Whether S is the method's optimum. Any S that is returned gives valid knockoffs.
     pub converged: bool,
@@ -52,7 +52,7 @@ pub fn construct(
     let mut noise = s.multiplier()(shift.view().get(given.., ..));
     crate::linalg::scale(-1.0, noise.values_mut());
     s.add_to(2.0, &mut noise);
-    let mut noise_factor = Cholesky::new(noise)?.into_lower();
+    let mut noise_factor = sparse_root(noise)?;
 
     let own_sd = &sd[given..];
     for j in 0..candidates {

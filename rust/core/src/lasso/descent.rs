@@ -1,13 +1,15 @@
-//! Coordinate descent on a penalised quadratic, with Anderson extrapolation.
+//! Coordinate descent on a penalised quadratic, with Anderson extrapolation and Newton steps.
 
 use pulp::{Arch, Simd, WithSimd};
 
 use crate::Result;
-use crate::linalg::{Matrix, Real, axpy, dot};
+use crate::linalg::{Cholesky, Matrix, Real, axpy, dot, scale};
 use crate::runtime::checkpoint;
 
 /// Sweeps between two extrapolations.
 const MEMORY: usize = 5;
+/// A Newton step costs as much as so many sweeps, and one more for each so many nonzeros.
+const NEWTON_PRICE: [usize; 2] = [15, 16];
 
 /// How far a coordinate is from its KKT condition, given the loss's negative gradient.
 pub(super) fn violation<T: Real>(coef: T, slope: T, threshold: T) -> T {
@@ -38,6 +40,7 @@ impl<T: Real> Quadratic<'_, T> {
         let reciprocals: Vec<T> =
             curvatures.map(|h| if h > T::zero() { h.recip() } else { T::zero() }).collect();
         let mut history = Vec::with_capacity(MEMORY + 1);
+        let mut last_newton = 0;
         for sweep in 1..=budget {
             checkpoint()?;
             Arch::new().dispatch(Sweep { problem: self, reciprocals: &reciprocals, point });
@@ -51,9 +54,57 @@ impl<T: Real> Quadratic<'_, T> {
             if history.len() > MEMORY {
                 self.try_jump(point, &extrapolate(&history));
                 history.clear();
+                let free = |&k: &usize| !point.coef[k].is_zero() || self.thresholds[k].is_zero();
+                let free: Vec<usize> = (0..point.coef.len()).filter(free).collect();
+                if sweep - last_newton >= NEWTON_PRICE[0] + free.len() / NEWTON_PRICE[1] {
+                    self.newton(point, &free)?;
+                    last_newton = sweep;
+                }
             }
         }
         Ok(budget)
+    }
+
+    /// Minimises over the `free` coordinates at once, which sweeps are slow to do where columns are
+    /// nearly dependent. One that reaches zero on the way stays there.
+    fn newton(&self, point: &mut Point<T>, free: &[usize]) -> Result<()> {
+        let (size, ridge) = (free.len(), 1.0 + (10.0 * T::epsilon().wide()).max(1e-12));
+        let entry = |a: usize, b: usize| {
+            self.hessian[(free[a], free[b])].wide() * if a == b { ridge } else { 1.0 }
+        };
+        let factor = Cholesky::if_definite(Matrix::from_fn(size, size, entry))?;
+        let Some(factor) = factor else { return Ok(()) };
+        let pull =
+            |&k: &usize| (point.slope[k] - self.thresholds[k].copysign(point.coef[k])).wide();
+        let mut step: Vec<f64> = free.iter().map(pull).collect();
+        let mut coef: Vec<f64> = free.iter().map(|&k| point.coef[k].wide()).collect();
+        factor.solve(&mut step);
+        // Less the squares of these, the inverse is that of the coordinates that still move.
+        let mut held: Vec<(usize, Vec<f64>)> = Vec::new();
+        loop {
+            checkpoint()?;
+            let falls = |&a: &usize| coef[a] * step[a] < 0.0 && !self.thresholds[free[a]].is_zero();
+            let reaches = (0..size).filter(falls).map(|a| (-coef[a] / step[a], a));
+            let first = reaches.filter(|own| own.0 < 1.0).min_by(|x, y| x.0.total_cmp(&y.0));
+            axpy(first.map_or(1.0, |own| own.0), &step, &mut coef);
+            let Some((share, a)) = first else { break };
+            let mut column = vec![0.0; size];
+            (coef[a], column[a]) = (0.0, 1.0);
+            factor.solve(&mut column);
+            held.iter().for_each(|(_, earlier)| axpy(-earlier[a], earlier, &mut column));
+            if column[a] <= 0.0 {
+                break;
+            }
+            axpy(-step[a] / column[a], &column, &mut step);
+            scale(1.0 - share, &mut step);
+            scale(column[a].sqrt().recip(), &mut column);
+            held.push((a, column));
+            held.iter().for_each(|own| step[own.0] = 0.0);
+        }
+        let mut target = point.coef.clone();
+        free.iter().zip(coef).for_each(|(&k, b)| target[k] = T::of(b));
+        self.try_jump(point, &target);
+        Ok(())
     }
 
     /// Moves to `target` if that lowers the objective. A coordinate that would change its sign, or

@@ -7,7 +7,7 @@ use faer::prelude::{Reborrow, ReborrowMut};
 use faer::{MatMut, MatRef, Par};
 
 use super::{
-    Matrix, add_product, axpy, column_tiles, for_each_tile, mirror_lower, row_tiles, scale,
+    Matrix, add_product, axpy, column_tiles, dot, for_each_tile, mirror_lower, row_tiles, scale,
 };
 use crate::runtime::checkpoint;
 use crate::{Error, Result};
@@ -101,6 +101,19 @@ impl Cholesky {
             solve_lower_triangular_in_place(self.lower(), tile, Par::Seq);
             Ok(())
         })
+    }
+
+    /// Replaces `vector` by inv(A) `vector`.
+    pub fn solve(&self, vector: &mut [f64]) {
+        let size = vector.len();
+        for j in 0..size {
+            vector[j] /= self.lower[(j, j)];
+            axpy(-vector[j], &self.lower.column(j)[j + 1..], &mut vector[j + 1..]);
+        }
+        for j in (0..size).rev() {
+            let later = dot(&self.lower.column(j)[j + 1..], &vector[j + 1..]);
+            vector[j] = (vector[j] - later) / self.lower[(j, j)];
+        }
     }
 
     /// inv(A).

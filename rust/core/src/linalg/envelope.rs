@@ -1,4 +1,4 @@
-//! A right-hand factor that is used many times and may be triangular or banded.
+//! A right-hand factor that is used many times and may be triangular, banded or sparse.
 
 use faer::linalg::matmul::matmul;
 use faer::prelude::ReborrowMut;
@@ -11,10 +11,19 @@ use crate::runtime::checkpoint;
 
 const PANEL: usize = 48;
 
-/// A matrix kept as panels of columns, each without its leading and trailing rows of zeros.
+/// An entry on its own costs as much as this many in a matrix product.
+const SCATTERED: usize = 12;
+
+/// A matrix kept as panels of columns, each without most of its zeros.
 pub struct Envelope<T> {
+    panels: Vec<Panel<T>>,
+}
+
+enum Panel<T> {
     /// The first row kept, and the rows from there on.
-    panels: Vec<(usize, Matrix<T>)>,
+    Dense(usize, Matrix<T>),
+    /// Each nonzero's row, column and value.
+    Sparse(Vec<(usize, usize, T)>),
 }
 
 impl<T: Real> Envelope<T> {
@@ -32,7 +41,15 @@ impl<T: Real> Envelope<T> {
                 first = first.min(column.iter().position(|&x| x != 0.0).unwrap_or(first));
                 end = end.max(column.iter().rposition(|&x| x != 0.0).map_or(0, |last| last + 1));
             }
-            (first, Matrix::copy_of(panel.view().get(first..end.max(first), ..)))
+            let rows = first..end.max(first);
+            let cells = (0..width).flat_map(|j| rows.clone().map(move |i| (i, j)));
+            let nonzeros = cells.filter(|&cell| panel[cell] != 0.0);
+            if SCATTERED * nonzeros.clone().count() < rows.len() * width {
+                return Panel::Sparse(
+                    nonzeros.map(|(i, j)| (i, j, T::of(panel[(i, j)]))).collect(),
+                );
+            }
+            Panel::Dense(first, Matrix::copy_of(panel.view().get(rows, ..)))
         };
         Self { panels: (0..matrix.ncols()).into_par_iter().step_by(PANEL).map(pack).collect() }
     }
@@ -46,12 +63,28 @@ impl<T: Real> Envelope<T> {
         diagonal: Option<usize>,
         alpha: T,
     ) -> Result<()> {
-        for (index, (first, panel)) in self.panels.iter().enumerate() {
+        let height =
+            |end: usize| diagonal.map_or(left.nrows(), |d| left.nrows().min(end.saturating_sub(d)));
+        for (index, panel) in self.panels.iter().enumerate() {
             checkpoint()?;
+            let (first, panel) = match panel {
+                Panel::Dense(first, panel) => (first, panel),
+                Panel::Sparse(entries) => {
+                    for &(k, j, value) in entries {
+                        let (rows, value) = (..height(k + 1), alpha * value);
+                        faer::zip!(
+                            out.rb_mut().get_mut(rows, index * PANEL + j),
+                            left.get(rows, k)
+                        )
+                        .for_each(|faer::unzip!(out, x)| *out += value * *x);
+                    }
+                    continue;
+                }
+            };
             let end = first + panel.rows();
             let start = diagonal.unwrap_or(0).max(*first);
             if start < end {
-                let rows = diagonal.map_or(left.nrows(), |d| left.nrows().min(end - d));
+                let rows = height(end);
                 matmul(
                     out.rb_mut().submatrix_mut(0, index * PANEL, rows, panel.columns()),
                     Accum::Add,

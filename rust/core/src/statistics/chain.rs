@@ -8,6 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
 use super::residual::Residual;
+use crate::Result;
 use crate::random::chi_squared;
 
 /// The slab's prior counts as this many coefficients, with z-scores of this centre and variance.
@@ -68,12 +69,32 @@ pub(super) struct Chain<'a, R> {
     slab: Option<Slab>,
     /// The slab's precision, its centre times that, and its relative density at 0.
     slab_terms: [f64; 3],
+    /// A standardized column in the plain slab.
+    usual: Member,
 }
 
 /// exp(x), but falling only as a power below -200, so that strong signals keep their order and no
 /// chance is 0.
 fn weight(x: f64) -> f64 {
     (if x < -200.0 { -200.0 - 10.0 * ((-200.0 - x) / 10.0).ln_1p() } else { x }).exp()
+}
+
+/// exp(x) from -200 to 700, to eight digits, without a call or a branch.
+#[inline(always)]
+fn exponentials<const N: usize>(x: [[f64; N]; 2]) -> [[f64; N]; 2] {
+    const SHIFT: f64 = 6755399441055744.0;
+    x.map(|row| {
+        row.map(|x| {
+            // Adding 1.5 * 2^52 leaves the nearest whole number in the lowest bits.
+            let x = if x > -200.0 { x } else { -200.0 };
+            let whole = x * std::f64::consts::LOG2_E + SHIFT;
+            let r = x - (whole - SHIFT) * std::f64::consts::LN_2;
+            let (s, power) = (r * r, f64::from_bits(whole.to_bits().wrapping_add(1023) << 52));
+            let low = (1.0 + r) + s * (1.0 / 2.0 + r * (1.0 / 6.0));
+            let high = (1.0 / 24.0 + r * (1.0 / 120.0)) + s * (1.0 / 720.0 + r * (1.0 / 5040.0));
+            (low + s * s * high) * power
+        })
+    })
 }
 
 fn uniform(rng: &mut ChaCha8Rng) -> f64 {
@@ -114,6 +135,7 @@ impl<'a, R: Residual> Chain<'a, R> {
             precision: 1.0,
             slab: None,
             slab_terms: [0.0; 3],
+            usual: Member { pull: 0.0, variance: 0.0, factor: 0.0 },
         }
     }
 
@@ -123,6 +145,11 @@ impl<'a, R: Residual> Chain<'a, R> {
             self.halves[j] = value.signum();
             self.set(j, value, self.residual.slope(j));
         }
+    }
+
+    /// See [`Residual::swept`].
+    pub fn swept(&mut self, columns: usize) -> Result<()> {
+        self.residual.swept(columns)
     }
 
     /// Draws the variances of the noise and of the slab, each from its conjugate law.
@@ -155,13 +182,24 @@ impl<'a, R: Residual> Chain<'a, R> {
         self.slab = Some(slab);
         let (precision, pull) = (1.0 / slab.variance, slab.centre / slab.variance);
         self.slab_terms = [precision, pull, weight(-0.5 * slab.centre * pull)];
+        self.usual = self.member_of(self.total, 1.0);
     }
 
     #[inline(always)]
     fn member(&self, j: usize) -> Member {
-        let ([precision, pull, damping], narrowing) = (self.slab_terms, self.narrowings[j]);
+        let (length, narrowing) = (self.lengths[j], self.narrowings[j]);
+        if narrowing == 1.0 && length == self.total {
+            self.usual
+        } else {
+            self.member_of(length, narrowing)
+        }
+    }
+
+    #[inline(always)]
+    fn member_of(&self, length: f64, narrowing: f64) -> Member {
+        let [precision, pull, damping] = self.slab_terms;
         let (pull, damping) = if narrowing == 1.0 { (pull, damping) } else { (0.0, 1.0) };
-        let variance = 1.0 / (self.lengths[j] * self.precision + precision * narrowing);
+        let variance = 1.0 / (length * self.precision + precision * narrowing);
         Member { pull, variance, factor: 0.5 * damping * (variance * precision * narrowing).sqrt() }
     }
 
@@ -177,13 +215,16 @@ impl<'a, R: Residual> Chain<'a, R> {
             let without = slopes[k] + old[k] * self.lengths[at[k]] + (term - old[k]) * overlap;
             scores[k] = without * self.precision;
             exponents[k] = 0.5 * (scores[k].abs() + pull).powi(2) * variance;
-            further[k] = weight(-2.0 * scores[k].abs() * pull * variance);
+            further[k] = -2.0 * scores[k].abs() * pull * variance;
         }
         let most = exponents.iter().fold(0.0, |most, &x| if x > most { x } else { most });
         let (shift, empty) = if most > 30.0 { (most, weight(-most)) } else { (0.0, 1.0) };
-        let weights: [f64; N] = std::array::from_fn(|k| {
-            odds * members[k].factor * (1.0 + further[k]) * weight(exponents[k] - shift)
-        });
+        let [mut nearer, further] = exponentials([exponents.map(|x| x - shift), further]);
+        if shift > 200.0 {
+            nearer = exponents.map(|x| weight(x - shift));
+        }
+        let weights: [f64; N] =
+            std::array::from_fn(|k| odds * members[k].factor * (1.0 + further[k]) * nearer[k]);
         let scale = 1.0 / (N as f64 * empty + weights.iter().sum::<f64>());
         let (chances, none) = (weights.map(|weight| weight * scale), N as f64 * empty * scale);
 

@@ -22,9 +22,11 @@ const SWEEPS: (usize, usize) = (20, 640);
 /// Halves agree if the Monte Carlo error is this share of the squared leads over the knockoffs.
 const TOLERANCE: f64 = 0.01;
 
-/// A pair whose chance to be in the model is a k-th of this is visited in every k-th sweep.
+/// A pair whose chance to be in the model is a k-th of this is visited in every k-th sweep, or in
+/// the nearest period that divides the cycle.
 const BUSY: f64 = 0.06;
-const MAX_PERIOD: usize = 8;
+const PERIODS: [usize; 6] = [2, 3, 4, 6, 8, 12];
+const CYCLE: usize = 24;
 
 /// One draw's problem. The columns are the non-candidates, the candidates, then their knockoffs.
 pub(super) struct Model<'a> {
@@ -67,52 +69,65 @@ struct Run<'a, R> {
     chain: Chain<'a, R>,
     surface: Surface<'a>,
     others_odds: f64,
-    /// For each pair: its last visit, which stands in for those that are left out; the sweeps from
-    /// one visit to the next, and those until the next.
-    visits: Vec<(Visit<2>, usize, usize)>,
+    /// For each pair: its last visit, which stands in for those that are left out; and the sweeps
+    /// of this stage that have been tallied for it.
+    visits: Vec<(Visit<2>, usize)>,
+    /// The pairs to visit in each sweep of a cycle, and the sweeps made since that was set.
+    due: Vec<Vec<usize>>,
+    turn: usize,
+}
+
+/// Tallies pair j's last visit for each sweep up to `sweep`.
+#[inline(always)]
+fn settle((visit, tallied): &mut (Visit<2>, usize), sweep: usize, j: usize, tally: &mut Tally) {
+    let times = (sweep - std::mem::replace(tallied, sweep)) as f64;
+    tally.sides[j] =
+        [0, 1].map(|k| tally.sides[j][k] + times * (visit.chances[k] + visit.none / 2.0));
+    tally.coef[j] += times * visit.effect;
+    tally.included[j] += times * (1.0 - visit.none);
 }
 
 impl<R: Residual> Run<'_, R> {
-    /// Refits the prior after every `batch` sweeps.
+    /// Refits the prior after every `batch` sweeps, which must divide `sweeps`.
     fn advance(&mut self, sweeps: usize, batch: usize, tally: &mut Tally) -> Result<()> {
         let (model, candidates) = (self.model, self.model.overlaps.len());
         let others = model.lengths.len() - 2 * candidates;
-        let mut included = vec![0.0; candidates];
+        let mut included = tally.included.clone();
         for sweep in 1..=sweeps {
             checkpoint()?;
             self.chain.draw_variances(model.freedom);
             let alone = |j| self.chain.visit([j], 0.0, self.others_odds).chances[0];
             let count: f64 = (0..others).map(alone).sum();
             self.others_odds = (count + 1.0) / (others as f64 - count + 1.0 / FIRST_ODDS);
-            for (j, side) in tally.sides.iter_mut().enumerate() {
-                let (visit, period, wait) = &mut self.visits[j];
-                if *wait == 0 {
-                    let pair = [others + j, others + candidates + j];
-                    *visit = self.chain.visit(pair, model.overlaps[j], self.surface.odds()[j]);
-                    *wait = *period;
-                }
-                *wait -= 1;
-                *side = [0, 1].map(|k| side[k] + visit.chances[k] + visit.none / 2.0);
-                included[j] += (1.0 - visit.none) / batch as f64;
-                tally.coef[j] += visit.effect;
-                tally.included[j] += 1.0 - visit.none;
+            let mut read = others;
+            for &j in &self.due[self.turn % self.due.len()] {
+                let pair = [others + j, others + candidates + j];
+                let visit = self.chain.visit(pair, model.overlaps[j], self.surface.odds()[j]);
+                settle(&mut self.visits[j], sweep - 1, j, tally);
+                (self.visits[j].0, read) = (visit, read + 2);
             }
+            self.turn += 1;
+            self.chain.swept(read)?;
             if sweep % batch == 0 {
-                self.surface.update(&included)?;
-                included.fill(0.0);
+                (0..candidates).for_each(|j| settle(&mut self.visits[j], sweep, j, tally));
+                let gains = tally.included.iter().zip(&included);
+                let shares: Vec<f64> = gains.map(|(now, was)| (now - was) / batch as f64).collect();
+                self.surface.update(&shares)?;
+                included.clone_from(&tally.included);
             }
         }
+        self.visits.iter_mut().for_each(|visit| visit.1 = 0);
         tally.sweeps += sweeps;
         Ok(())
     }
 
     /// Spends the sweeps on the pairs that may matter. A fixed schedule keeps the posterior.
     fn schedule(&mut self, tally: &Tally) {
-        for (j, ((_, period, wait), included)) in
-            self.visits.iter_mut().zip(&tally.included).enumerate()
-        {
-            *period = ((BUSY * tally.sweeps as f64 / included) as usize).clamp(1, MAX_PERIOD);
-            *wait = j % *period;
+        (self.due, self.turn) = (vec![Vec::new(); CYCLE], 0);
+        for (j, included) in tally.included.iter().enumerate() {
+            let longest = (BUSY * tally.sweeps as f64 / included) as usize;
+            let period = PERIODS.into_iter().rfind(|&period| period <= longest).unwrap_or(1);
+            self.due.iter_mut().skip(j % period).step_by(period).for_each(|due| due.push(j));
         }
     }
 }
@@ -131,8 +146,9 @@ impl Model<'_> {
         // With more terms than the rows can tell apart, the chain would never thin them out.
         let odds = FIRST_ODDS.min(FIRST_SHARE * self.freedom.max(1) as f64 / own as f64);
         let surface = Surface::new(self.basis, odds);
-        let visits = vec![(Visit { chances: [0.0; 2], none: 1.0, effect: 0.0 }, 1, 0); candidates];
-        let mut run = Run { model: self, chain, surface, others_odds: odds, visits };
+        let visits = vec![(Visit { chances: [0.0; 2], none: 1.0, effect: 0.0 }, 0); candidates];
+        let due = vec![(0..candidates).collect()];
+        let mut run = Run { model: self, chain, surface, others_odds: odds, visits, due, turn: 0 };
         let zeros = vec![0.0; candidates];
         let mut tally = Tally {
             sweeps: 0,

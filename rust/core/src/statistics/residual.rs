@@ -1,4 +1,4 @@
-//! Two ways to follow each column's inner product with a changing residual.
+//! Ways to follow each column's inner product with a changing residual.
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, Par};
@@ -13,6 +13,10 @@ pub(super) trait Residual {
     fn slope(&self, j: usize) -> f64;
     /// `r -= b x_j`.
     fn subtract(&mut self, j: usize, b: f64);
+    /// Is told of each sweep, and how many columns it read.
+    fn swept(&mut self, _columns: usize) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Keeps X'r / n, through X'X / n. Reading is free.
@@ -32,7 +36,7 @@ impl Residual for Slopes<'_> {
     }
 }
 
-/// Keeps r, for more columns than a Gram matrix is worth.
+/// Keeps r.
 pub(super) struct Rows<'a> {
     pub columns: &'a [&'a [f32]],
     pub residual: Vec<f32>,
@@ -45,6 +49,45 @@ impl Residual for Rows<'_> {
 
     fn subtract(&mut self, j: usize, b: f64) {
         axpy(-b as f32, self.columns[j], &mut self.residual);
+    }
+}
+
+/// Keeps r until reading it has cost as much as a Gram matrix does, and then changes over. So a
+/// short chain never pays for that matrix, and a long one pays at most twice.
+pub(super) enum Cheaper<'a> {
+    /// With the columns that may still be read, and what makes the Gram matrix.
+    Rows(Rows<'a>, usize, Option<Box<dyn FnOnce() -> Result<Slopes<'a>> + 'a>>),
+    Slopes(Slopes<'a>),
+}
+
+impl Residual for Cheaper<'_> {
+    #[inline(always)]
+    fn slope(&self, j: usize) -> f64 {
+        match self {
+            Self::Rows(rows, ..) => rows.slope(j),
+            Self::Slopes(slopes) => slopes.slope(j),
+        }
+    }
+
+    #[inline(always)]
+    fn subtract(&mut self, j: usize, b: f64) {
+        match self {
+            Self::Rows(rows, ..) => rows.subtract(j, b),
+            Self::Slopes(slopes) => slopes.subtract(j, b),
+        }
+    }
+
+    fn swept(&mut self, columns: usize) -> Result<()> {
+        let Self::Rows(rows, budget, build) = self else { return Ok(()) };
+        *budget = budget.saturating_sub(columns);
+        if let Some(build) = build.take_if(|_| *budget == 0) {
+            let mut changed = build()?;
+            for (j, slope) in changed.slopes.iter_mut().enumerate() {
+                *slope = (rows.slope(j) / changed.samples) as f32;
+            }
+            *self = Self::Slopes(changed);
+        }
+        Ok(())
     }
 }
 

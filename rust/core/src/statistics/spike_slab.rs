@@ -5,7 +5,7 @@ use faer::MatRef;
 
 use super::gibbs::Model;
 use super::lasso_difference::{TOLERANCE, swapped_order};
-use super::residual::{Rows, Slopes, cross_product};
+use super::residual::{Cheaper, Rows, Slopes, cross_product};
 use super::statistic::{Comparison, Statistic};
 use crate::Result;
 use crate::lasso::{
@@ -17,8 +17,12 @@ use crate::linalg::{
 use crate::random::Draw;
 use crate::side_information::Basis;
 
-/// Beyond this many columns, a Gram matrix costs more than all the sweeps do without one.
+/// Beyond this many columns, a Gram matrix takes too much memory for each thread.
 const MAX_GRAM: usize = 3000;
+/// A matrix product makes so many entries in the time that one takes to be read from the rows.
+const FASTER: usize = 24;
+/// The Lasso and the shortest chain read each column about this often.
+const LEAST_READS: usize = 30;
 
 /// The part of the statistic that no draw changes.
 pub(super) struct SpikeSlab<'a> {
@@ -30,6 +34,7 @@ pub(super) struct SpikeSlab<'a> {
     samples: usize,
     partition: &'a Partition,
     basis: Basis<'a>,
+    least_reads: usize,
 }
 
 impl<'a> SpikeSlab<'a> {
@@ -50,28 +55,36 @@ impl<'a> SpikeSlab<'a> {
         for j in 0..columns.columns() {
             project_out(columns.column_mut(j), &covariates, samples);
         }
-        Self { covariates, columns, y, samples, partition, basis }
+        Self { covariates, columns, y, samples, partition, basis, least_reads: LEAST_READS }
+    }
+
+    /// Completes the Gram matrix of the columns and their knockoffs, and gives y's slopes with it.
+    fn slopes<'b>(
+        &self,
+        gram: &'b mut Matrix<f32>,
+        knockoffs: &Matrix<f32>,
+        columns: &[&[f32]],
+    ) -> Result<Slopes<'b>> {
+        let (own, samples) = (self.columns.columns(), self.samples);
+        if gram.columns() == 0 {
+            *gram = Matrix::zeros(columns.len(), columns.len());
+            let corner = gram.view_mut().get_mut(..own, ..own);
+            cross_product(corner, &self.columns, &self.columns, samples)?;
+        }
+        cross_product(gram.view_mut().get_mut(own.., ..own), knockoffs, &self.columns, samples)?;
+        cross_product(gram.view_mut().get_mut(own.., own..), knockoffs, knockoffs, samples)?;
+        mirror_lower(gram.view_mut());
+        let slopes = columns.iter().map(|x| dot(x, &self.y) / samples as f32).collect();
+        Ok(Slopes { gram, slopes, samples: samples as f64 })
     }
 }
 
 impl Statistic<Matrix<f32>> for SpikeSlab<'_> {
-    /// The Gram matrix of the columns and the knockoffs, if one is worth having.
-    type Scratch = Option<Matrix<f32>>;
+    /// The Gram matrix of the columns and the knockoffs, once it has been worth having.
+    type Scratch = Matrix<f32>;
 
     fn scratch(&self) -> Result<Self::Scratch> {
-        let (own, size) =
-            (self.columns.columns(), self.columns.columns() + self.partition.columns());
-        if size > MAX_GRAM.min(8 * self.samples) {
-            return Ok(None);
-        }
-        let mut gram = Matrix::zeros(size, size);
-        cross_product(
-            gram.view_mut().get_mut(..own, ..own),
-            &self.columns,
-            &self.columns,
-            self.samples,
-        )?;
-        Ok(Some(gram))
+        Ok(Matrix::default())
     }
 
     fn compare(
@@ -88,8 +101,11 @@ impl Statistic<Matrix<f32>> for SpikeSlab<'_> {
             .map(|j| trimmed(self.columns.column(j)))
             .chain((0..candidates).map(|j| trimmed(knockoffs.column(j))))
             .collect();
+        // Most columns are standardized, up to rounding.
+        let (length, full) = (|x: &&[f32]| f64::from(dot(x, x)), self.samples as f64);
+        let rounded = |own: f64| if (own / full - 1.0).abs() < 3e-6 { full } else { own };
         let model = Model {
-            lengths: columns.iter().map(|column| dot(column, column).into()).collect(),
+            lengths: columns.iter().map(length).map(rounded).collect(),
             overlaps: (own..own + candidates)
                 .map(|k| dot(columns[k - candidates], columns[k]).into())
                 .collect(),
@@ -101,20 +117,22 @@ impl Statistic<Matrix<f32>> for SpikeSlab<'_> {
         let swaps = draw.swaps(self.partition.groups().len());
         let order = swapped_order(columns.len(), 1, self.partition, &swaps);
         let (samples, freedom) = (self.samples, model.freedom.max(1));
-        let Some(gram) = gram else {
-            let mut y = self.y.clone();
-            y.resize(knockoffs.rows(), 0.0);
-            let design = Columns::new(y.len(), columns.clone());
-            let smooth = Empirical::new(design, Squared { y: y.clone(), samples });
-            let start = lasso_start(smooth, 0.0, &order, freedom)?;
-            return model.sample(Rows { columns: &columns, residual: y }, &start, draw);
-        };
-        cross_product(gram.view_mut().get_mut(own.., ..own), knockoffs, &self.columns, samples)?;
-        cross_product(gram.view_mut().get_mut(own.., own..), knockoffs, knockoffs, samples)?;
-        mirror_lower(gram.view_mut());
-        let slopes: Vec<f32> = columns.iter().map(|x| dot(x, &self.y) / samples as f32).collect();
-        let start = lasso_start(Gram::new(gram, &slopes), 0.5, &order, freedom)?;
-        model.sample(Slopes { gram, slopes, samples: samples as f64 }, &start, draw)
+        let (size, knockoffs) = (columns.len(), &*knockoffs);
+        let (allowed, price) = (size <= MAX_GRAM.min(8 * samples), size * size / FASTER);
+        if allowed && price <= self.least_reads * size {
+            let slopes = self.slopes(gram, knockoffs, &columns)?;
+            let start = lasso_start(Gram::new(slopes.gram, &slopes.slopes), 0.5, &order, freedom)?;
+            return model.sample(Cheaper::Slopes(slopes), &start, draw);
+        }
+        let mut y = self.y.clone();
+        y.resize(knockoffs.rows(), 0.0);
+        let design = Columns::new(y.len(), columns.clone());
+        let smooth = Empirical::new(design, Squared { y: y.clone(), samples });
+        let start = lasso_start(smooth, 0.0, &order, freedom)?;
+        let build: Box<dyn FnOnce() -> _> = Box::new(|| self.slopes(gram, knockoffs, &columns));
+        let build = allowed.then_some(build);
+        let rows = Rows { columns: &columns, residual: y };
+        model.sample(Cheaper::Rows(rows, price, build), &start, draw)
     }
 }
 
@@ -150,8 +168,9 @@ mod tests {
             blocks: &blocks,
             penalty: MatRef::from_column_major_slice(&[1.0, 0.0, 0.0, 1.0], 2, 2),
         };
-        let statistic = SpikeSlab::new(all.view().subcols(0, 8), &y, 1, 40, &partition, basis);
-        let mut gram = statistic.scratch().unwrap().filter(|_| with_gram);
+        let mut statistic = SpikeSlab::new(all.view().subcols(0, 8), &y, 1, 40, &partition, basis);
+        statistic.least_reads *= usize::from(with_gram);
+        let mut gram = statistic.scratch().unwrap();
         let mut sums = [(0.0, 0.0); 4];
         for index in 0..RUNS {
             let mut knockoffs = Matrix::copy_of(all.view().subcols(8, 6));
@@ -166,7 +185,7 @@ mod tests {
     }
 
     #[test]
-    fn swapping_groups_flips_their_law_with_a_gram_matrix_and_without() {
+    fn swapping_groups_flips_their_law_with_a_gram_matrix_from_the_start_or_from_later_on() {
         let before = moments(std::array::from_fn(|j| j), true);
         for with_gram in [true, false] {
             let after = moments([0, 1, 8, 9, 4, 11, 6, 7, 2, 3, 10, 5, 12, 13], with_gram);
