@@ -29,6 +29,9 @@ SHAPES = {
     "correlation 0.95": (1000, 500, 0.95),
     "rare binary": (1000, 500, 0.6),
     "ten times": (10_000, 5000, 0.4),
+    "expression": (71, 4088, 0),
+    "near-singular": (1000, 500, 0.9995),
+    "copied rows": (1000, 500, 0.4),
     "genotypes": (1000, 500, 0),
 }
 
@@ -37,9 +40,17 @@ def problem(shape: str, family: str) -> tuple[np.ndarray, Any]:
     (n, p, rho), rng = SHAPES[shape], np.random.default_rng(8)
     design = kw.designs.Genotypes(n, p) if shape == "genotypes" else kw.designs.AR1(n, p, rho)
     X = 1.0 * (design.sample(rng) > 2) if shape == "rare binary" else design.sample(rng)
+    if shape == "expression":  # Five broad factors, and 40 modules of about 200 genes.
+        loadings = rng.standard_normal((40, p)) * (rng.random((40, p)) < 0.05)
+        X = (
+            kw.designs.Factors(n, p, 0.5).sample(rng)
+            + 0.8 * rng.standard_normal((n, 40)) @ loadings
+        )
     signals = X[:, rng.choice(p, max(3, min(p // 20, n // 20)), replace=False)]
     signs = rng.choice([-6, 6], signals.shape[1]) / np.sqrt(n)
-    return X, respond((signals - signals.mean(axis=0)) / signals.std(axis=0) * signs, family, rng)
+    y = respond((signals - signals.mean(axis=0)) / signals.std(axis=0) * signs, family, rng)
+    rows = rng.integers(0, n, 20 * n) if shape == "copied rows" else slice(None)
+    return X[rows], y[rows]
 
 
 def selecting(**options: Any) -> Callable[..., Any]:
@@ -66,8 +77,7 @@ def filtering(X: np.ndarray, y: Any, threads: int) -> Any:
     return kw.knockoff_filter(W), kw.adaptive_filter(W, np.arange(len(W)))
 
 
-EVERY = ["tiny", "usual", "tall", "wide", "correlation 0.95", "rare binary", "ten times"]
-NARROW = [shape for shape in EVERY if shape != "wide"]
+EVERY = [shape for shape in SHAPES if shape != "genotypes"]
 #: Each with its shapes, and the family of its y.
 JOBS: dict[str, tuple[Callable[..., Any], list[str], str]] = {
     "select": (selecting(), EVERY, "gaussian"),
@@ -118,8 +128,28 @@ JOBS: dict[str, tuple[Callable[..., Any], list[str], str]] = {
         f"lasso_path {f}": (partial(kw.lasso_path, family=f), ["usual"], f)
         for f in ("binomial", "poisson", "multinomial", "cox")
     },
-    "debiased_lasso": (kw.debiased_lasso, NARROW, "gaussian"),
-    "leave_one_out_test": (kw.leave_one_out_test, NARROW[:-1], "gaussian"),
+    "debiased_lasso": (kw.debiased_lasso, EVERY, "gaussian"),
+    **{
+        f"debiased_lasso {f}": (
+            partial(kw.debiased_lasso, family=f),
+            ["usual", "tall", "expression"],
+            f,
+        )
+        for f in ("binomial", "cox")
+    },
+    **{
+        f"select and effects {f}": (
+            lambda X, y, threads: selecting()(X, y, threads).effects(),
+            ["usual", "tall", "expression"],
+            f,
+        )
+        for f in ("gaussian", "binomial")
+    },
+    "leave_one_out_test": (
+        kw.leave_one_out_test,
+        [shape for shape in EVERY if shape != "ten times"],
+        "gaussian",
+    ),
     "lasso_theory": (theory, ["usual"], "gaussian"),
     "filters": (filtering, ["usual", "wide"], "gaussian"),
     "simulate, 8 trials": (

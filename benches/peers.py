@@ -1,10 +1,10 @@
 """Times knockwise beside the fastest peer on each workload, on one thread, and compares results.
 
-python benches/peers.py [A B C ...]
+python benches/peers.py [WORKLOAD ...]
 
 Each peer is installed into benches/.peers/ on first use. knockpy compiles its solvers, which needs
-a C compiler, BLAS and LAPACK (on Debian: libblas-dev and liblapack-dev). The peers of G and H are
-R packages that aren't run: their times are from one core of a 2.8 GHz Xeon.
+a C compiler, BLAS and LAPACK (on Debian: libblas-dev and liblapack-dev). The peers of
+`adaptive` and `genotypes` are R packages that aren't run: their times are from a 2.8 GHz Xeon.
 """
 
 import os
@@ -27,6 +27,7 @@ PEERS = {
     "knockpy": ["knockpy[fast]==1.3.5"],
     "adelie": ["adelie==1.1.52"],
 }
+WORKLOADS = "selection small_draw logistic_draw construction path intervals adaptive genotypes"
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
@@ -52,11 +53,11 @@ def run(contender: str, **data: object) -> Data:
         return {"name": contender.split("_")[0], **np.load(target)}
 
 
-def row(label: str, target: int, ours: Data, peer: Data, quality: Callable[[Data], str]) -> str:
+def row(label: str, ours: Data, peer: Data, quality: Callable[[Data], str]) -> str:
     ratio = peer["seconds"] / ours["seconds"]
     return (
         f"| {label} | {ours['seconds']:.3g} s | {peer['name']} {peer['seconds']:.3g} s "
-        f"| {ratio:.1f}x | {target}x | {quality(ours)} | {quality(peer)} |"
+        f"| {ratio:.1f}x | {quality(ours)} | {quality(peer)} |"
     )
 
 
@@ -71,37 +72,36 @@ def large(amplitude: float = 4.5, binary: bool = False) -> Regression:
     return autoregressive_regression(2000, 1000, 0.5, 60, amplitude, binary=binary, rng=2027)
 
 
-def workload_a() -> Iterator[str]:
+def selection() -> Iterator[str]:
     data = large()
     peer, quality = run("hidimstat_linear", X=data.X, y=data.y), partial(discoveries, data.signals)
-    ours = partial(run, "knockwise_select", y=data.y, per_draw=False)
-    yield row("A, covariance given", 40, ours(X=data.X, covariance=data.covariance), peer, quality)
-    yield row("A, covariance estimated", 25, ours(X=data.X), peer, quality)
-    default = ours(X=data.X, statistic="auto")
-    yield row("A, estimated, default statistic", 25, default, peer, quality)
-    # In its natural order this covariance has banded factors, which only we exploit.
     order = np.random.default_rng(0).permutation(1000)
-    shuffled = ours(X=data.X[:, order], covariance=data.covariance[np.ix_(order, order)])
-    shuffled["W"] = shuffled["W"][:, np.argsort(order)]
-    yield row("A, given, columns shuffled", 40, shuffled, peer, quality)
+    for label, options in {
+        "Selection, as by default": {"statistic": "auto"},
+        "Selection with the Lasso statistic": {},
+        "The same with the covariance given": {"covariance": data.covariance[np.ix_(order, order)]},
+    }.items():
+        ours = run("knockwise_select", X=data.X[:, order], y=data.y, per_draw=False, **options)
+        yield row(label, ours | {"W": ours["W"][:, np.argsort(order)]}, peer, quality)
 
 
-def per_draw(label: str, target: int, data: Regression, peer: str) -> Iterator[str]:
+def per_draw(label: str, data: Regression, peer: str) -> Iterator[str]:
     given = {"X": data.X, "y": data.y, "covariance": data.covariance, "per_draw": True}
     theirs, quality = run(peer, **given), partial(discoveries, data.signals)
-    yield row(label, target, run("knockwise_select", **given), theirs, quality)
+    yield row(label, run("knockwise_select", **given), theirs, quality)
     if len(np.unique(data.y)) > 2:
+        del given["covariance"]
         default = run("knockwise_select", statistic="auto", **given)
-        yield row(f"{label}, default statistic", target, default, theirs, quality)
+        yield row(f"{label}, as by default", default, theirs, quality)
 
 
-def workload_b() -> Iterator[str]:
+def small_draw() -> Iterator[str]:
     data = autoregressive_regression(200, 100, 0.2, 30, 6, rng=2027)
-    return per_draw("B, a draw", 50, data, "knockpy_draw")
+    return per_draw("A small draw", data, "knockpy_draw")
 
 
-def workload_c() -> Iterator[str]:
-    return per_draw("C, a draw", 25, large(10, binary=True), "hidimstat_logistic")
+def logistic_draw() -> Iterator[str]:
+    return per_draw("A logistic draw", large(10, binary=True), "hidimstat_logistic")
 
 
 def objective(method: str, covariance: np.ndarray, result: Data) -> str:
@@ -112,12 +112,12 @@ def objective(method: str, covariance: np.ndarray, result: Data) -> str:
     return f"loss {np.sum(1 / slack + 1 / s):.2f}" if method == "mvr" else f"mean s {s.mean():.4f}"
 
 
-def workload_d() -> Iterator[str]:
+def construction() -> Iterator[str]:
     data = large()
-    for method, target in ("maxent", 100), ("mvr", 40), ("sdp", 5):
+    for method in "maxent", "mvr", "sdp":
         given = {"X": data.X, "covariance": data.covariance, "method": method}
         results = run("knockwise_s", **given), run("knockpy_s", **given)
-        yield row(f"D, {method}", target, *results, partial(objective, method, data.covariance))
+        yield row(f"Construction, {method}", *results, partial(objective, method, data.covariance))
 
 
 def worst_gap(X: np.ndarray, y: np.ndarray, penalties: np.ndarray, result: Data) -> str:
@@ -129,14 +129,14 @@ def worst_gap(X: np.ndarray, y: np.ndarray, penalties: np.ndarray, result: Data)
     return f"gap {np.max(primal - dual) / (y @ y / 2):.1e}"
 
 
-def workload_e() -> Iterator[str]:
+def path() -> Iterator[str]:
     data = large()
     X = np.hstack([data.X, kw.GaussianKnockoffs(data.covariance).fit(data.X).sample(data.X, rng=1)])
     X, y = np.asfortranarray((X - X.mean(axis=0)) / X.std(axis=0)), data.y - data.y.mean()
     given = {"X": X, "y": y, "penalties": np.abs(X.T @ y).max() / 2000 * np.geomspace(1, 0.01, 100)}
     for gap, peer in (2e-4, "sklearn_path"), (2e-2, "adelie_path"):
         results = run("knockwise_path", tol=gap, **given), run(peer, **given)
-        yield row(f"E, gap {gap:.0e}", 3, *results, partial(worst_gap, *given.values()))
+        yield row(f"Path, gap {gap:.0e}", *results, partial(worst_gap, *given.values()))
 
 
 def coverage(data: Regression, result: Data) -> str:
@@ -145,17 +145,17 @@ def coverage(data: Regression, result: Data) -> str:
     return f"covers {hit.mean():.3f}, signals {hit[data.signals].mean():.2f}, width {width:.3f}"
 
 
-def workload_f() -> Iterator[str]:
+def intervals() -> Iterator[str]:
     data = autoregressive_regression(500, 1000, 0.5, 60, 4.5, rng=2027)
     results = (run(f"{name}_intervals", X=data.X, y=data.y) for name in ("knockwise", "hidimstat"))
-    yield row("F, intervals", 20, next(results), next(results), partial(coverage, data))
+    yield row("Intervals", next(results), next(results), partial(coverage, data))
 
 
 def stated(name: str, seconds: float) -> Data:
     return {"name": f"{name}, on another machine,", "seconds": seconds}
 
 
-def workload_g() -> Iterator[str]:
+def adaptive() -> Iterator[str]:
     """First 150 of 900 features matter, and the side information is the position."""
     rng, W = np.random.default_rng(2027), []
     for _ in range(20):
@@ -166,26 +166,29 @@ def workload_g() -> Iterator[str]:
     ours = run("knockwise_adaptive", W=W, U=np.arange(900))
     power = f"power {ours['selected'][:, :150].mean():.2f}"
     yield row(
-        "G", 200, ours, stated("adaptiveKnockoffs", 3.2), lambda r: power if r is ours else ""
+        "Adaptive filter",
+        ours,
+        stated("adaptiveKnockoffs", 3.2),
+        lambda r: power if r is ours else "",
     )
 
 
-def workload_h() -> Iterator[str]:
+def genotypes() -> Iterator[str]:
     rng = np.random.default_rng(2027)
     r, alpha, theta = (
         rng.exponential(0.03, 2000),
         rng.dirichlet([2] * 10, 2000),
         rng.random((2000, 10)),
     )
-    for kind, ploidy, target, seconds in ("haplotypes", 1, 10, 1.7), ("genotypes", 2, 30, 21):
+    for kind, ploidy, seconds in ("Haplotypes", 1, 1.7), ("Genotypes", 2, 21):
         X = kw.HaplotypeModel(r, alpha, theta, ploidy=ploidy).simulate(2000, rng=rng)
         ours = run("knockwise_hmm", X=X, r=r, alpha=alpha, theta=theta)
-        yield row(f"H, {kind}", target, ours, stated("SNPknock", seconds), lambda result: "")
+        yield row(kind, ours, stated("SNPknock", seconds), lambda result: "")
 
 
 if __name__ == "__main__":
-    print("| Workload | knockwise | Peer | Ratio | Target | Our result | Peer's result |")
-    print("|---|---|---|---|---|---|---|")
-    for letter in sys.argv[1:] or "ABCDEFGH":
-        for line in globals()[f"workload_{letter.lower()}"]():
+    print("| Workload | knockwise | Peer | Ratio | Our result | Peer's result |")
+    print("|---|---|---|---|---|---|")
+    for name in sys.argv[1:] or WORKLOADS.split():
+        for line in globals()[name]():
             print(line, flush=True)

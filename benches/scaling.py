@@ -3,6 +3,7 @@
 python benches/scaling.py [CASE ...]
 """
 
+import os
 import resource
 import subprocess
 import sys
@@ -14,7 +15,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 import knockwise as kw
 from knockwise._simulation.synthetic import Regression, autoregressive_regression
@@ -28,12 +28,6 @@ def seconds(data: Regression, **options: Any) -> float:
     start = time.perf_counter()
     kw.select(data.X, data.y, rng=1, **options)
     return time.perf_counter() - start
-
-
-def usual() -> str:
-    data = problem(2000, 1000)
-    one, two = (min(seconds(data, threads=threads) for _ in range(3)) for threads in (1, 2))
-    return f"n 2,000, p 1,000: {one:.2f} s on one thread, {two:.2f} s on two"
 
 
 def tall() -> str:
@@ -105,18 +99,21 @@ def adaptive() -> str:
     return f"The adaptive filter: {', '.join(times)}"
 
 
-def peak() -> str:
-    """A draw and its Gram matrix take 3.7 p^3 operations. Shuffling leaves no zeros to skip."""
-    data, order = problem(2000, 1000), np.random.default_rng(0).permutation(1000)
-    model, square = (
-        kw.GaussianKnockoffs(data.covariance[np.ix_(order, order)]),
-        data.X[:1000].astype("f4"),
+def survival_path() -> str:
+    data, rng = problem(1000, 5000), np.random.default_rng(1)
+    times, ends = rng.exponential(np.exp(-data.X @ data.coef)), rng.exponential(2, 1000)
+    start = time.perf_counter()
+    met = kw.lasso_path(data.X, (np.minimum(times, ends), times < ends)).converged.sum()
+    return f"Cox's path, n 1,000, p 5,000: {time.perf_counter() - start:.1f} s, {met} converged"
+
+
+def threads() -> str:
+    """The default call, on 1, 2, 4 and so on up to all the cores."""
+    data, counts = problem(2000, 1000), [2**k for k in range(os.process_cpu_count().bit_length())]
+    each = (min(seconds(data, threads=count) for _ in range(3)) for count in counts)
+    return "n 2,000, p 1,000: " + ", ".join(
+        f"{t:.2f} s on {k}" for t, k in zip(each, counts, strict=True)
     )
-    whole = least(kw.select, data.X[:, order], data.y, knockoffs=model, rng=1, threads=1)
-    with threadpool_limits(1):
-        best = 2 / least(np.matmul, square, square.copy())
-    ours = 31 * 3.7 / whole
-    return f"n 2,000, p 1,000: {ours:.0f} of NumPy's {best:.0f} GFLOP/s ({ours / best:.0%})"
 
 
 def reading() -> str:
@@ -139,7 +136,7 @@ def reading() -> str:
 CASES: dict[str, Callable[[], str]] = {
     case.__name__: case
     for case in (
-        usual,
+        threads,
         statistics,
         tall,
         wide,
@@ -147,7 +144,7 @@ CASES: dict[str, Callable[[], str]] = {
         leave_one_out,
         theory,
         wide_intervals,
-        peak,
+        survival_path,
         reading,
     )
 }

@@ -84,7 +84,7 @@ def test_progress_shows_only_on_request(capsys):
 def test_a_job_too_large_for_memory_is_refused():
     X = np.broadcast_to(np.arange(3.0)[:, None], (3, 10**6))
     with pytest.raises(MemoryError, match="1,000,000 columns"):
-        kw.debiased_lasso(X, [1, 2, 3])
+        kw.debiased_lasso(X, [1, 2, 3], intercept=False)
     X = np.broadcast_to(np.int8(1), (10**6, 10**6))
     with pytest.raises(MemoryError, match="1,000,000 columns"):
         kw.select(X, np.arange(10**6))

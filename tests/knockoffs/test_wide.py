@@ -74,7 +74,7 @@ def test_a_wide_table_gives_one_result_on_any_threads_and_finds_its_twins():
     one, two = (kw.select(X, y, draws=3, rng=0, threads=k) for k in (1, 2))
     assert np.array_equal(one.W, two.W)
     assert {5, 900, 2000} <= set(one.selected)
-    assert "5 factors, and links within and between 11 blocks" in one.guarantee.assumption
+    assert "5 factors, and links within and between 46 blocks" in one.guarantee.assumption
 
 
 def heavy(rng, n=400, p=60):

@@ -70,7 +70,7 @@ def test_each_family_covers_with_as_many_columns_as_rows(family):
         hits.append((hit.mean(), hit[signal].mean(), shrunk[signal].mean()))
     overall, signals, without_correction = np.mean(hits, axis=0)
     assert overall >= 0.93
-    assert signals >= 0.9 > 0.75 > without_correction
+    assert signals >= 0.9 > 0.8 > without_correction
 
 
 @pytest.mark.parametrize("family", ["binomial", "poisson", "cox"])

@@ -9,9 +9,9 @@ import numpy as np
 from .. import _core
 from .._base.types import Floats, Positions
 
-#: A block has as many columns as there are rows, within these limits. Few rows can't show what a
-#: larger one would add, and its cost grows with the cube.
-_SIZES = 48, 256
+#: A block has half as many columns as there are rows, within these limits. Few rows can't show what
+#: a larger one would add, and its cost grows with the cube.
+_SIZES = 32, 256
 #: The most links that a column starts, and the most parents for each column of a block.
 _LINKS, _PARENTS = 16, 6
 
@@ -34,7 +34,7 @@ def cut_into_blocks(z: Floats, sizes: Positions, threads: int) -> list[Block]:
     """Returns blocks of standardized columns. Consecutive units of these `sizes` stay whole."""
     links, blocks, earlier = _links(z, threads), list[Block](), set[int]()
     ends, order = np.cumsum(sizes).tolist(), iter(_linked_order(links, sizes))
-    size = np.clip(len(z), *_SIZES)
+    size = np.clip(len(z) // 2, *_SIZES)
     while len(earlier) < len(links):
         block = Block([], [], [], [])
         for unit in order:

@@ -15,6 +15,10 @@ mod repairs;
 mod side_information;
 mod statistics;
 
+/// The system's allocator returns each large buffer at once, and the next then faults in every page.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pyo3::pymodule]
 mod _core {
     #[pymodule_export]

@@ -61,9 +61,12 @@ fn choose(columns: MatRef<'_, f64>, correlation: MatRef<'_, f64>) -> Result<(Sha
         let fit = sample.fit(shape)?;
         Ok((loss(fit.covariance.clone())?, shape, fit))
     };
-    let mut best = trial(Shape::default())?;
-    for factors in factor_counts(&sample.eigenvalues) {
-        match trial(Shape { factors, fills: 0 })? {
+    let mut others =
+        factor_counts(&sample.eigenvalues).map(|factors| trial(Shape { factors, fills: 0 }));
+    let (plain, first) = rayon::join(|| trial(Shape::default()), || others.next());
+    let mut best = plain?;
+    for other in first.into_iter().chain(others) {
+        match other? {
             better if better.0 < best.0 => best = better,
             _ => break,
         }

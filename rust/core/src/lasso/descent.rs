@@ -9,7 +9,9 @@ use crate::runtime::checkpoint;
 /// Sweeps between two extrapolations.
 const MEMORY: usize = 5;
 /// A Newton step costs as much as so many sweeps, and one more for each so many nonzeros.
-const NEWTON_PRICE: [usize; 2] = [15, 16];
+const NEWTON_PRICE: [usize; 2] = [10, 40];
+/// With so many zeros in the working set, sweeps are quicker on a copy without them.
+const IDLE: usize = 100;
 
 /// How far a coordinate is from its KKT condition, given the loss's negative gradient.
 pub(super) fn violation<T: Real>(coef: T, slope: T, threshold: T) -> T {
@@ -40,8 +42,9 @@ impl<T: Real> Quadratic<'_, T> {
         let reciprocals: Vec<T> =
             curvatures.map(|h| if h > T::zero() { h.recip() } else { T::zero() }).collect();
         let mut history = Vec::with_capacity(MEMORY + 1);
-        let mut last_newton = 0;
-        for sweep in 1..=budget {
+        let (mut sweep, mut last_newton) = (0, 0);
+        while sweep < budget {
+            sweep += 1;
             checkpoint()?;
             Arch::new().dispatch(Sweep { problem: self, reciprocals: &reciprocals, point });
             let solved = |k: usize| {
@@ -56,7 +59,9 @@ impl<T: Real> Quadratic<'_, T> {
                 history.clear();
                 let free = |&k: &usize| !point.coef[k].is_zero() || self.thresholds[k].is_zero();
                 let free: Vec<usize> = (0..point.coef.len()).filter(free).collect();
-                if sweep - last_newton >= NEWTON_PRICE[0] + free.len() / NEWTON_PRICE[1] {
+                if point.coef.len() >= free.len() + IDLE.max(free.len() / 4) {
+                    sweep += self.descend_on(point, &free, budget - sweep)?;
+                } else if sweep - last_newton >= NEWTON_PRICE[0] + free.len() / NEWTON_PRICE[1] {
                     self.newton(point, &free)?;
                     last_newton = sweep;
                 }
@@ -65,14 +70,24 @@ impl<T: Real> Quadratic<'_, T> {
         Ok(budget)
     }
 
+    /// Descends on the `free` coordinates alone.
+    fn descend_on(&self, point: &mut Point<T>, free: &[usize], budget: usize) -> Result<usize> {
+        let pick = |all: &[T]| free.iter().map(|&k| all[k]).collect::<Vec<T>>();
+        let hessian = &self.hessian.submatrix(free);
+        let (thresholds, tolerances) = (pick(&self.thresholds), pick(&self.tolerances));
+        let mut own = Point { coef: pick(&point.coef), slope: pick(&point.slope) };
+        let sweeps = Quadratic { hessian, thresholds, tolerances }.descend(&mut own, budget)?;
+        free.iter().zip(own.coef).for_each(|(&k, b)| self.set(point, k, b));
+        Ok(sweeps)
+    }
+
     /// Minimises over the `free` coordinates at once, which sweeps are slow to do where columns are
     /// nearly dependent. One that reaches zero on the way stays there.
     fn newton(&self, point: &mut Point<T>, free: &[usize]) -> Result<()> {
         let (size, ridge) = (free.len(), 1.0 + (10.0 * T::epsilon().wide()).max(1e-12));
-        let entry = |a: usize, b: usize| {
-            self.hessian[(free[a], free[b])].wide() * if a == b { ridge } else { 1.0 }
-        };
-        let factor = Cholesky::if_definite(Matrix::from_fn(size, size, entry))?;
+        let mut hessian = self.hessian.submatrix::<f64>(free);
+        (0..size).for_each(|a| hessian[(a, a)] *= ridge);
+        let factor = Cholesky::if_definite(hessian)?;
         let Some(factor) = factor else { return Ok(()) };
         let pull =
             |&k: &usize| (point.slope[k] - self.thresholds[k].copysign(point.coef[k])).wide();

@@ -5,7 +5,7 @@ use faer::prelude::ReborrowMut;
 use faer::{Accum, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
-use super::{Matrix, Real};
+use super::{Matrix, Real, axpy};
 use crate::Result;
 use crate::runtime::checkpoint;
 
@@ -72,11 +72,16 @@ impl<T: Real> Envelope<T> {
                 Panel::Sparse(entries) => {
                     for &(k, j, value) in entries {
                         let (rows, value) = (..height(k + 1), alpha * value);
-                        faer::zip!(
-                            out.rb_mut().get_mut(rows, index * PANEL + j),
-                            left.get(rows, k)
-                        )
-                        .for_each(|faer::unzip!(out, x)| *out += value * *x);
+                        let (from, to) =
+                            (left.get(rows, k), out.rb_mut().get_mut(rows, index * PANEL + j));
+                        if let Some(from) = from.try_as_col_major()
+                            && to.row_stride() == 1
+                        {
+                            let to = to.try_as_col_major_mut().expect("its stride is 1");
+                            axpy(value, from.as_slice(), to.as_slice_mut());
+                        } else {
+                            faer::zip!(to, from).for_each(|faer::unzip!(to, x)| *to += value * *x);
+                        }
                     }
                     continue;
                 }

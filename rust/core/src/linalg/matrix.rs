@@ -41,6 +41,15 @@ impl<T: Real> Matrix<T> {
         Self { rows, columns, values }
     }
 
+    /// These rows of these columns, in any precision.
+    pub fn submatrix<U: Real>(&self, places: &[usize]) -> Matrix<U> {
+        let mut values = Vec::with_capacity(places.len().pow(2));
+        for column in places.iter().map(|&j| self.column(j)) {
+            values.extend(places.iter().map(|&i| U::of(column[i].wide())));
+        }
+        Matrix { rows: places.len(), columns: places.len(), values }
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.rows
