@@ -38,7 +38,7 @@ if __name__ == "__main__":
             line(
                 [
                     f"{title}, {LEVELS[k]}",
-                    *(f"{a:.2f} / {b:.3f}{'!' * int(o)}" for a, b, o in cells),
+                    *(f"{a:.2f} (FDR {b:.3f}){'!' * int(o)}" for a, b, o in cells),
                 ]
             )
         print(

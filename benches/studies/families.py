@@ -19,11 +19,11 @@ AMPLITUDES["ordinal"] = 9
 
 
 def row(label: str, design: object, **options: object) -> None:
-    """Signals have one sign. Each cell is the error rate (its standard error) / power."""
+    """Signals have one sign. Each rate has its standard error, and then the power."""
     study = kw.simulate(design, signs="positive", methods=RULES, reseed_every=0, rng=7, **options)
     rows = zip(["pfer", "fdr", "fdr"], study.table.to_dict("records"), strict=True)
     cells = (
-        f"{r[m]:.3f} ({r[f'{m}_se']:.3f}){'!' * r['exceeded']} / {r['power']:.2f}" for m, r in rows
+        f"{r[m]:.3f} ({r[f'{m}_se']:.3f}){'!' * r['exceeded']} | {r['power']:.2f}" for m, r in rows
     )
     line([label, *cells, *(note for note in study.notes if " failed in " in note)])
 
@@ -54,6 +54,6 @@ def wide() -> None:
 
 
 if __name__ == "__main__":
-    header("Setting", "PFER 1", "FDR 0.1", "FDR 0.1, one draw")
+    header("Setting", "PFER 1", "Power", "FDR 0.1", "Power", "FDR 0.1, one draw", "Power")
     for study in sys.argv[1:] or ["families", "wide"]:
         globals()[study]()

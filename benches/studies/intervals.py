@@ -9,11 +9,13 @@ from itertools import product
 import numpy as np
 from error_rates import autoregressive
 from joblib import Parallel, delayed
+from report import header, line
 
 import knockwise as kw
 
-#: n, p, the number of signals, their size, and a fixed penalty.
-SETTINGS = [(250, 500, 40, 0.5, 0.10), (100, 200, 20, 1.0, 0.15)]
+METHODS = "dof", "loo", "classical"
+#: n, p, the number of signals, and their size.
+SETTINGS = [(250, 500, 40, 0.5), (100, 200, 20, 1.0)]
 
 
 def sparse(rng: np.random.Generator, p: int, signals: int, size: float) -> np.ndarray:
@@ -53,16 +55,16 @@ def theory() -> None:
 
 
 def problem(setting: tuple, given: bool, index: int, rho: float = 0.5) -> tuple:
-    (n, p, signals, size, _), rng = setting, np.random.default_rng([2, index])
+    (n, p, signals, size), rng = setting, np.random.default_rng([2, index])
     covariance, coef = autoregressive(p, rho), sparse(rng, p, signals, size)
     X, y = sample(rng, n, np.linalg.cholesky(covariance), coef)
     return coef, {"X": X, "y": y, "covariance": covariance if given else None, "threads": 1}
 
 
-def covered(setting: tuple, given: bool, tuned: bool, index: int) -> list[tuple[float, float]]:
+def covered(setting: tuple, given: bool, index: int) -> list[tuple[float, float]]:
     (coef, data), shares = problem(setting, given, index), []
-    for method in "dof", "loo", "classical":
-        result = kw.debiased_lasso(**data, penalty=None if tuned else setting[-1], method=method)
+    for method in METHODS:
+        result = kw.debiased_lasso(**data, method=method)
         lower, upper = result.conf_int().T
         hit = (lower <= coef) & (coef <= upper)
         shares.append((hit.mean(), hit[coef != 0].mean()))
@@ -70,12 +72,11 @@ def covered(setting: tuple, given: bool, tuned: bool, index: int) -> list[tuple[
 
 
 def coverage() -> None:
-    print("| n, p | Covariance | Penalty | dof | loo | classical |\n|---|---|---|---|---|---|")
-    for setting, given, tuned in product(SETTINGS, (True, False), (False, True)):
-        shares = Parallel(-1)(delayed(covered)(setting, given, tuned, i) for i in range(300))
-        cells = " | ".join(f"{a:.3f} / {b:.3f}" for a, b in np.mean(shares, axis=0))
-        label = f"{'given' if given else 'estimated'} | {'tuned' if tuned else setting[-1]}"
-        print(f"| {setting[0]}, {setting[1]} | {label} | {cells} |", flush=True)
+    header("Rows, features", "Covariance", "Method", "All features", "The signals")
+    for setting, given in product(SETTINGS, (True, False)):
+        shares = Parallel(-1)(delayed(covered)(setting, given, i) for i in range(300))
+        for method, own in zip(METHODS, np.mean(shares, axis=0), strict=True):
+            line([f"{setting[0]}, {setting[1]}", "given" if given else "estimated", method, *own])
 
 
 def mistakes(setting: tuple, given: bool, rho: float, index: int) -> list[tuple[float, float]]:
@@ -90,17 +91,17 @@ def mistakes(setting: tuple, given: bool, rho: float, index: int) -> list[tuple[
 
 
 def selection() -> None:
-    print("| n, p, signals, AR(1) | Covariance | Holm 0.05 | BY 0.1 | BH 0.1 |", end="")
-    print(" Bonferroni 0.05 on `dof` |\n|---|---|---|---|---|---|")
-    cases = [*product(SETTINGS, [0.5]), ((100, 200, 0, 0, 0), 0.5), ((200, 200, 10, 1, 0), 0.8)]
+    titles = "Holm 0.05", "Its power", "BY 0.1", "BH 0.1", "Bonferroni 0.05 on `dof`"
+    header("Rows, features, signals, correlation", "Covariance", *titles)
+    cases = [*product(SETTINGS, [0.5]), ((100, 200, 0, 0), 0.5), ((200, 200, 10, 1), 0.8)]
     for (setting, rho), given in product(cases, (True, False)):
         scores = np.array(
             Parallel(-1)(delayed(mistakes)(setting, given, rho, i) for i in range(400))
         )
-        figures = zip(*scores.mean(axis=0).T, scores[..., 0].std(axis=0) / 20, strict=True)
-        cells = " | ".join(f"{rate:.3f} ({se:.3f}) / {power:.2f}" for rate, power, se in figures)
-        label = ", ".join(map(str, (*setting[:3], rho)))
-        print(f"| {label} | {'given' if given else 'estimated'} | {cells} |", flush=True)
+        rates, errors = scores[..., 0].mean(axis=0), scores[..., 0].std(axis=0) / 20
+        holm, *others = (f"{rate:.3f} ({se:.3f})" for rate, se in zip(rates, errors, strict=True))
+        label, power = ", ".join(map(str, (*setting[:3], rho))), scores[:, 0, 1].mean()
+        line([label, "given" if given else "estimated", holm, power, *others])
 
 
 if __name__ == "__main__":

@@ -39,12 +39,12 @@ def score(selected: np.ndarray, amplitudes: np.ndarray) -> tuple[float, float]:
 
 
 def row(label: str, trials: int, trial: Callable[..., Any], *arguments: Any) -> None:
-    """Prints power / FDR. An FDR more than two standard errors above 0.1 gets a "!"."""
+    """Prints the power and the FDR. An FDR more than two standard errors above 0.1 gets a "!"."""
     runs = (delayed(trial)(np.random.default_rng([4, i]), *arguments) for i in range(trials))
     scores = np.array(Parallel(-1)(runs))
     over = scores[..., 1].mean(axis=0) > 0.1 + 2 * scores[..., 1].std(axis=0) / np.sqrt(trials)
     figures = zip(*scores.mean(axis=0).T, over, strict=True)
-    cells = " | ".join(f"{power:.3f} / {fdr:.3f}{'!' * int(o)}" for power, fdr, o in figures)
+    cells = " | ".join(f"{power:.3f} (FDR {fdr:.3f}){'!' * int(o)}" for power, fdr, o in figures)
     print(f"| {label} | {cells} |", flush=True)
 
 

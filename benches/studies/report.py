@@ -19,15 +19,12 @@ def line(cells: Iterable[Any]) -> None:
 
 
 def scores(table: Any, metrics: list[str], by: str = "amplitude") -> None:
-    """Of a simulation, with a column for each method. A "!" marks a rate above its level."""
-    print(f"Each cell: {' / '.join(metrics)}\n")
-    header(by.capitalize(), *table.method.unique())
-    for value, rows in table.groupby(by, sort=False):
-        cells = [
-            " / ".join(f"{row[m]:.3f}" for m in metrics) + "!" * int(row.exceeded)
-            for _, row in rows.iterrows()
-        ]
-        line([f"{value:g}" if isinstance(value, float) else value, *cells])
+    """Of a simulation, with a row for each method. A "!" marks a rate above its level."""
+    titles = {"kfwer": "2-FWER", "pfer": "PFER", "fdr": "FDR"}
+    header(by.capitalize(), "Method", *(titles.get(m, m.capitalize()) for m in metrics))
+    for _, row in table.sort_values(by, kind="stable").iterrows():
+        value = f"{row[by]:g}" if isinstance(row[by], float) else row[by]
+        line([value, row.method + "!" * int(row.exceeded), *(row[m] for m in metrics)])
     print("\nLargest standard errors:", *(f"{m} {table[f'{m}_se'].max():.3f}" for m in metrics))
 
 

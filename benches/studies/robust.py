@@ -2,8 +2,7 @@
 
 python benches/studies/robust.py [noise] [families] [effects] [--trials 100] [--data FOLDER]
 
-FOLDER is that of stress.py. A coverage under 0.93, or a rate more than two standard errors above
-its level, gets a "!".
+FOLDER is that of stress.py. A rate more than two standard errors above its level gets a "!".
 """
 
 import argparse
@@ -37,7 +36,7 @@ def covers(ends: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 
 def share(values: np.ndarray) -> str:
-    return f"{np.nanmean(values):.3f}{'!' * int(np.nanmean(values) < 0.93)}"
+    return f"{np.nanmean(values):.3f}"
 
 
 def rate(values: np.ndarray, level: float) -> str:
@@ -76,7 +75,7 @@ def noise(options: argparse.Namespace) -> None:
                 [trials(noisy, options.trials // matrix.cost, matrix, x) for x in NOISES]
             )
             found = each.reshape(-1, 7).T
-            least = min((share(own[:, 0]) for own in each), key=lambda text: text[:5])
+            least = min(share(own[:, 0]) for own in each)
             rates = rate(found[4], 0.05), rate(found[5], 0.1)
             line([matrix.name, least, *map(share, found[1:4]), *rates])
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def headline(result: Findings) -> str:
     evidence, guarantee = result._evidence, result.guarantee
     count = f"{len(result.names)} of {evidence.testable.sum()} features"
-    if result._grouped and result.names:
+    if result._kept.sum() < len(result.names):
         count += f" in {counted(int(result._kept.sum()), 'group')}"
     return f"Selected {count} at {guarantee.rate} {guarantee.level:g}"
 

@@ -37,8 +37,7 @@ pub(super) struct Pool {
 impl Pool {
     pub fn new(terms: Vec<Term>, table: &Table<'_>, whole: &Span<'_>) -> Result<Self> {
         let columns = whole.fit.columns(table, &terms);
-        let rest = whole.remainders(&columns)?;
-        let left = (0..terms.len()).map(|k| dot(rest.column(k), rest.column(k))).collect();
+        let left = whole.remaining_squares(&columns)?;
         Ok(Self { terms, columns, left })
     }
 

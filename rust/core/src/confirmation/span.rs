@@ -1,5 +1,7 @@
 //! A fit, linearized: least squares in rows that are weighted by the loss's curvature.
 
+use rayon::prelude::*;
+
 use super::fit::{Fit, Point};
 use super::terms::{Table, Term, weighted};
 use crate::Result;
@@ -123,6 +125,17 @@ impl Span<'_> {
             }
         }
         Ok(rest)
+    }
+
+    /// The sum of squares that it leaves of each column.
+    pub fn remaining_squares(&self, columns: &Matrix<f64>) -> Result<Vec<f64>> {
+        let inside = product(columns.view().transpose(), self.fit.basis.view())?;
+        let left = |k: usize| {
+            let (column, own) = (columns.column(k), inside.view().row(k).squared_norm_l2());
+            let changed = self.changes.iter().map(|(sign, unit)| sign * dot(unit, column).powi(2));
+            (dot(column, column) - own - changed.sum::<f64>()).max(0.0)
+        };
+        Ok((0..columns.columns()).into_par_iter().with_min_len(16).map(left).collect())
     }
 
     fn change(&self, whole: &[f64], rest: &mut [f64]) {

@@ -3,10 +3,14 @@
 use std::borrow::Cow;
 
 use faer::MatRef;
+use rayon::prelude::*;
 
 use crate::genetics::{Site, standardized};
 use crate::linalg::{Matrix, normalise, sum};
 use crate::whitening::Whitening;
+
+/// Entries that are worth a task of their own.
+const TASK: usize = 1 << 18;
 
 /// Standardized columns: the dense ones, then the packed.
 pub struct Table<'a> {
@@ -54,11 +58,11 @@ impl Table<'_> {
     /// A standardized column for each term.
     pub(super) fn evaluate(&self, terms: &[Term]) -> Matrix<f64> {
         let mut values = Matrix::zeros(self.rows(), terms.len());
-        for (k, &term) in terms.iter().enumerate() {
-            let out = values.column_mut(k);
+        let columns = values.values_mut().par_chunks_mut(self.rows()).zip(terms);
+        columns.with_min_len(TASK.div_ceil(self.rows())).for_each(|(out, &term)| {
             out.copy_from_slice(&self.column(term.columns()[0]));
             match term {
-                Term::Linear(_) => continue,
+                Term::Linear(_) => return,
                 Term::Log(j) => out.iter_mut().for_each(|x| *x = (*x - self.origins[j]).ln()),
                 Term::Product(..) => {}
                 Term::Hinge(_, cut) | Term::Crossed(_, cut, _) => {
@@ -72,7 +76,7 @@ impl Table<'_> {
             let mean = sum(out) / self.rows() as f64;
             out.iter_mut().for_each(|x| *x -= mean);
             normalise(out, self.rows());
-        }
+        });
         values
     }
 }
@@ -112,8 +116,11 @@ impl Term {
 
 /// Multiplies each row by its weight.
 pub(super) fn weighted(mut columns: Matrix<f64>, weights: &[f64]) -> Matrix<f64> {
-    for column in columns.values_mut().chunks_exact_mut(weights.len()) {
-        column.iter_mut().zip(weights).for_each(|(x, weight)| *x *= weight);
+    if weights.iter().any(|&weight| weight != 1.0) {
+        let each = columns.values_mut().par_chunks_mut(weights.len());
+        each.with_min_len(TASK.div_ceil(weights.len())).for_each(|column| {
+            column.iter_mut().zip(weights).for_each(|(x, weight)| *x *= weight);
+        });
     }
     columns
 }
