@@ -108,12 +108,13 @@ def survival_path() -> str:
 
 
 def threads() -> str:
-    """The default call, on 1, 2, 4 and so on up to all the cores."""
+    """Three jobs on 1, 2, 4 and so on up to all the cores."""
     data, counts = problem(2000, 1000), [2**k for k in range(os.process_cpu_count().bit_length())]
-    each = (min(seconds(data, threads=count) for _ in range(3)) for count in counts)
-    return "n 2,000, p 1,000: " + ", ".join(
-        f"{t:.2f} s on {k}" for t, k in zip(each, counts, strict=True)
-    )
+    lines = [f"n 2,000, p 1,000, seconds on {counts} threads"]
+    for job in kw.select, kw.debiased_lasso, kw.lasso_path:
+        each = (f"{least(job, data.X, data.y, threads=count):.2f}" for count in counts)
+        lines.append(f"{job.__name__} {', '.join(each)}")
+    return "; ".join(lines)
 
 
 def reading() -> str:

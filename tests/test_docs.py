@@ -53,7 +53,7 @@ def test_each_public_parameter_is_in_its_docstring():
     # Nobody makes a result, but its methods are public.
     callables = [x for x in public if inspect.isfunction(x) or hasattr(x, "get_params")]
     for owner in filter(inspect.isclass, public):
-        own = (x for name, x in inspect.getmembers(owner, inspect.isroutine) if name[0] != "_")
+        own = (x for name, x in inspect.getmembers(owner, callable) if name[0] != "_")
         callables += [
             x for x in own if (getattr(x, "__module__", "") or "").startswith("knockwise")
         ]

@@ -30,7 +30,8 @@ def gamma(
 
     With `condition="always"` it is 1/eta and needs no assumption. With "monotone", each null's
     probability of being selected in m draws must not rise with m. With `decay`, that probability
-    must fall by at least this factor from each m to the next.
+    must fall by at least this factor from each m to the next. eta is the `threshold`: the share of
+    the draws that must pick a feature.
     """
     draws, eta = _draws(draws), positive("threshold", threshold, 1)
     if choice("condition", condition, ("monotone", "always")) == "always":
@@ -49,7 +50,8 @@ def gamma(
 def kfwer(v: int, k: int, *, threshold: float = 0.5) -> float:
     """A bound on P(V >= k) that needs no condition.
 
-    It is the least E[(Z/eta - t)+] / (k - t) over t < k, with Z negative binomial NB(v, 1/2).
+    It is the least E[(Z/eta - t)+] / (k - t) over t < k, with Z negative binomial NB(v, 1/2). eta
+    is the `threshold`: the share of the draws that must pick a feature.
     """
     eta = float(positive("threshold", threshold, 1))
     return _convex_bound(_negative_binomial(_size("v", v), _size("k", k)), k, eta)
@@ -61,6 +63,7 @@ def kfwer_paper(v: int, k: int, *, form: str = "markov") -> float:
     "markov" is v/(2k), "moment" the least E[(2Z)^a] / (2 k^a) over a >= 1, and "exponential" the
     least E[exp(2 l Z)] / (2 exp(l k)) over l > 0. Their factor 1/2 needs V to be skewed further
     left than a non-increasing distribution is, and fails at k = 1, so `select` doesn't use them.
+    `form` names the bound.
     """
     v, k = _size("v", v), _size("k", k)
     if choice("form", form, ("markov", "moment", "exponential")) == "markov":
@@ -145,7 +148,8 @@ def plan(
     """M, eta and v for a PFER or a k-FWER. With neither, PFER 1.
 
     `draws` and `threshold` are kept if given. A gamma under 1 is relied on only with v = 1, and
-    only if the draws are `varied`, which those of the methods "sdp" and "equi" never are.
+    only if the draws are `varied`, which those of the methods "sdp" and "equi" never are. `pfer`,
+    `fwer` and `k` are as in `select`, and `method` as in `GaussianKnockoffs`.
     """
     only_one(pfer=pfer, fwer=fwer)
     alike = choice("method", method, KNOCKOFF_METHODS) in ALIKE or not varied

@@ -41,7 +41,7 @@ class Design(ABC):
 
     @abstractmethod
     def sample(self, rng: Rng = None) -> NDArray[Any]:
-        """An X with independent rows."""
+        """An X with independent rows. `rng` is the seed, as in `select`."""
 
     @abstractmethod
     def knockoffs(self) -> GaussianKnockoffs | HMMKnockoffs:

@@ -8,11 +8,14 @@ class Settings:
     """An object that keeps each argument of its constructor as an attribute of that name."""
 
     def get_params(self, deep: bool = False) -> dict[str, Any]:
-        """The constructor's arguments."""
+        """The constructor's arguments. `deep` is there for scikit-learn."""
         return {name: getattr(self, name) for name in signature(type(self)).parameters}
 
     def set_params(self, **changes: Any) -> Self:
-        """Changes them, as if the object were made anew. `a__b` reaches option b of option a."""
+        """Changes them, as if the object were made anew. `a__b` reaches option b of option a.
+
+        The `changes` are given as keywords.
+        """
         options = self.get_params() | {k: v for k, v in changes.items() if "__" not in k}
         for key in (key for key in changes if "__" in key):
             owner, name = key.split("__", 1)

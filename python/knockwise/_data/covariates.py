@@ -15,12 +15,12 @@ _CHANCE = 0.02
 
 def expanded(sample: Sample, threads: int) -> Sample:
     """Adds each covariate's curves, if y or any column of X follows them."""
-    from scipy.stats import f
-
     features, fixed = sample.features, sample.features.covariates
     numeric = [j for j in range(len(fixed.names)) if j not in fixed.categorical]
     if not numeric:
         return sample
+    from scipy.special import fdtrc
+
     given, rows = standardized_with_gaps(fixed.values)[0], len(fixed.values)
     y = np.column_stack([own.values for own in sample.response.amounts()])
     parts = [y] if features.x.calls or features.x.values.dtype != float else [y, features.x.values]
@@ -36,7 +36,7 @@ def expanded(sample: Sample, threads: int) -> Sample:
         for own in targets if size else []:
             gains = np.sum(product(new.T, own, threads) ** 2, axis=0)
             best = np.max(gains / np.maximum(np.einsum("ij,ij->j", own, own) - gains, 1e-12))
-            if f.sf(best * left / size, size, left) * own.shape[1] < _CHANCE:
+            if fdtrc(size, left, best * left / size) * own.shape[1] < _CHANCE:
                 features, room = features.adjusted_for(curves, fixed.names[j]), room - size
                 names.append(fixed.names[j])
                 break

@@ -92,4 +92,4 @@ class Predictors(ABC):
 
     @abstractmethod
     def signs(self, coef: Floats) -> Floats:
-        """Returns each feature's direction, or 0, from the tested columns' coefficients."""
+        """Returns each feature's direction, or 0, from the tested columns' `coef`."""

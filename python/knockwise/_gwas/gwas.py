@@ -208,4 +208,4 @@ class _Shared:
             described = Described.of(response, [*sample.notes, *null.notes, *said], "")
             selections = study.selections(cohort, Scores(scanned.z, scanned.chromosomes), described)
         snps = cohort.snps.assign(z=scanned.z, effect=scanned.effect, pvalue=scanned.pvalue)
-        return Loci.of(people.trait, snps, cohort.sample, selections, model, notes)
+        return Loci._of(people.trait, snps, cohort.sample, selections, model, notes)

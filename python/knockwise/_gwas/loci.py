@@ -84,7 +84,7 @@ class Loci(Result):
         self.notes = list(dict.fromkeys(notes + first.notes))
 
     @classmethod
-    def of(
+    def _of(
         cls,
         trait: str,
         snps: pd.DataFrame,
@@ -149,7 +149,10 @@ class Loci(Result):
         ]
 
     def to_bed(self, path: str | PathLike[str]) -> None:
-        """Writes the loci as a BED track for a genome browser, named by lead SNP and resolution."""
+        """Writes the loci as a BED track for a genome browser, named by lead SNP and resolution.
+
+        `path` is the file to write.
+        """
         if Path(path).with_suffix(".bim").exists():
             raise ValueError(f"{path} would take the place of a PLINK file; write to another")
         lines = (
@@ -197,7 +200,10 @@ class Loci(Result):
         return said
 
     def summary(self, rows: int | None = 40) -> str:
-        """The printed form, with at most this many loci a resolution. None shows all."""
+        """The printed form, with at most this many loci a resolution. None shows all.
+
+        `rows` is that number.
+        """
         blocks = []
         for resolution, found in self.selections.items():
             loci = self._groups[resolution].query("selected")[_PRINTED]
@@ -250,7 +256,7 @@ class Loci(Result):
         """A Manhattan plot with the loci marked. It needs the extra `plot`.
 
         A SNP's name draws its surroundings at each resolution, and "frequency" draws how often the
-        draws picked each group.
+        draws picked each group. Pass either as `kind`.
         """
         if kind in (None, "frequency"):
             panels = [

@@ -111,7 +111,7 @@ def gwas_summary(
         )
         snps = cohort.snps.assign(z=rows.z.to_numpy(), effect=rows.effect.to_numpy())
         name = Path(sumstats).name if isinstance(sumstats, str | PathLike) else "The trait"
-        return Loci.of(
+        return Loci._of(
             name,
             snps.assign(pvalue=2 * ndtr(-snps.z.abs())),
             cohort.sample,

@@ -30,6 +30,8 @@ def read_table(
 
     Parameters
     ----------
+    path
+        The file.
     target
         A column that it must have. This helps to find the header under a title, and the sheet.
     id_column

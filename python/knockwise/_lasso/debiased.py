@@ -140,7 +140,10 @@ class DebiasedLasso(Result):
         self.notes = [*notes, *filter(None, own)]
 
     def conf_int(self, level: float = 0.95) -> Floats:
-        """The lower and upper ends, a row for each coefficient."""
+        """The lower and upper ends, a row for each coefficient.
+
+        `level` is the confidence of each interval.
+        """
         z = self._estimates.critical(float(probability("level", level)))
         # All t with (coef - t)^2 <= z^2 (stderr^2 + spread t^2), or the whole line.
         room = 1 - z * z * self._spread
@@ -159,7 +162,10 @@ class DebiasedLasso(Result):
     def select(
         self, *, fwer: float | None = None, fdr: float | None = None, procedure: str | None = None
     ) -> Positions:
-        """`test.select`: the column positions that Holm, BY or BH select at an error rate."""
+        """`test.select`: the column positions that Holm, BY or BH select at an error rate.
+
+        `fwer`, `fdr` and `procedure` are as in `LeaveOneOutTest.select`.
+        """
         return self.test.select(fwer=fwer, fdr=fdr, procedure=procedure)
 
     def to_frame(self, level: float = 0.95) -> pd.DataFrame:
@@ -177,7 +183,10 @@ class DebiasedLasso(Result):
         return pd.DataFrame(columns, index=terms.positions)
 
     def summary(self, rows: int | None = 20, level: float = 0.95) -> str:
-        """The printed form, with this many features of least p-value. None shows all."""
+        """The printed form, with this many features of least p-value. None shows all.
+
+        `rows` is that number, and `level` is the confidence of each interval.
+        """
         order, ends = self._ranking(), self.conf_int(level)
         labels, ratio = self._regression.terms.labels, RATIOS.get(self.family)
         width = max([len("feature"), *(len(labels[j]) for j in order[:rows])])
@@ -202,7 +211,8 @@ class DebiasedLasso(Result):
     def plot(self, level: float = 0.95, rows: int = panels.NAMED) -> Figure:
         """A forest plot of the features of least p-value. It needs the extra `plot`.
 
-        Each coefficient is for a round step near its feature's standard deviation.
+        Each coefficient is for a round step near its feature's standard deviation. `rows` is the
+        most to show, and `level` is the confidence of each interval.
         """
         shown = self._ranking()[: whole_number("rows", rows, most=200)]
         count = len(self._ranking())

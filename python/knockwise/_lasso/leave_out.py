@@ -86,8 +86,12 @@ def leave_one_out_test(
 
     The test is exact for a continuous y and Gaussian rows of a known covariance. Otherwise it takes
     each row's variance from its own residual. A `penalty` that you give must have been chosen
-    without these data; by default each test tunes its own, without its column. The options are
-    those of `debiased_lasso`.
+    without these data; by default each test tunes its own, without its column.
+
+    Parameters
+    ----------
+    X, y, family, covariance, penalty, coordinates, covariates, clusters, intercept, threads
+        As in `debiased_lasso`.
     """
     model, shown, notes = checked_model(
         X, y, family, covariance, covariates, clusters, coordinates, intercept, threads

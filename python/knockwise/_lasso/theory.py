@@ -114,7 +114,10 @@ class LassoTheory:
         return Expectation(*self._solution.mean_and_error(values))
 
     def sample(self, size: int = 1, *, rng: Rng = None) -> Floats:
-        """Estimates from the fixed-design model, in rows. They have nearly the Lasso's law."""
+        """Estimates from the fixed-design model, in rows. They have nearly the Lasso's law.
+
+        `size` is their number, and `rng` is the seed, as in `select`.
+        """
         normal = _normal(rng, whole_number("size", size), len(self._model.coef))
         return self._model.draw(self.tau, self._threshold, normal)
 
@@ -126,18 +129,24 @@ class LassoTheory:
         return self.tau * np.sqrt(omega / model.n)
 
     def interval_width(self, level: float = 0.95) -> Floats:
-        """The full width of each debiased interval."""
+        """The full width of each debiased interval. `level` is the confidence of each interval."""
         return 2 * critical_value(float(probability("level", level))) * self.stderr
 
     def power(self, level: float = 0.95) -> Floats:
-        """The chance that each debiased interval leaves out 0."""
+        """The chance that each debiased interval leaves out 0.
+
+        `level` is the confidence of each interval.
+        """
         from scipy.special import ndtr
 
         z, half = self._model.coef / self.stderr, self.interval_width(level) / (2 * self.stderr)
         return np.asarray(ndtr(z - half) + ndtr(-z - half))
 
     def plot(self, level: float = 0.95) -> Figure:
-        """Each debiased interval's chance to leave out 0, by its coefficient's size."""
+        """Each debiased interval's chance to leave out 0, by its coefficient's size.
+
+        `level` is the confidence of each interval.
+        """
         figure = new_figure(5, 3.2)
         axes = figure.subplots()
         axes.scatter(np.abs(self._model.coef), self.power(level), 14, COLOURS[0])

@@ -82,7 +82,8 @@ class Result(ABC):
     def report(self, path: str | PathLike[str], *, repeat: str | None = None) -> None:
         """Writes a self-contained HTML page with the result and its figures, whole or not at all.
 
-        `repeat` is the command to show as repeating the run. It needs the extra `plot`.
+        `repeat` is the command to show as repeating the run. It needs the extra `plot`. `path` is
+        the file to write.
         """
         content = self._content()
         sections = {heading: _paragraphs(texts) for heading, texts in content.sections.items()}

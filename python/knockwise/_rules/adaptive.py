@@ -109,7 +109,7 @@ class AdaptiveSelection(Result):
         return np.asarray(((1 + negatives) / np.maximum(1, positives))[first])
 
     def at(self, fdr: float) -> AdaptiveSelection:
-        """The selection at another level, from the same pass."""
+        """The selection at another level, from the same pass. `fdr` is that level."""
         return replace(self, fdr=float(probability("fdr", fdr)))
 
     def to_frame(self) -> pd.DataFrame:

@@ -149,7 +149,7 @@ class Selection(Findings, Result):
     ) -> Selection:
         """The selection at another error rate, from the same draws or the first `draws` of them.
 
-        The options are `select`'s.
+        `pfer`, `fdr`, `fwer`, `k`, `threshold` and `aggregate` are as in `select`.
         """
         evidence = self._evidence
         count = self.draws if draws is None else whole_number("draws", draws, most=self.draws)
@@ -192,7 +192,10 @@ class Selection(Findings, Result):
         return pd.DataFrame(columns, index=evidence.positions)
 
     def summary(self, rows: int | None = _SHOWN) -> str:
-        """The printed form, with at most this many selected features. None shows all."""
+        """The printed form, with at most this many selected features. None shows all.
+
+        `rows` is that number.
+        """
         return views.summary(self, rows)
 
     __repr__ = summary

@@ -68,7 +68,7 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.side_info, self.random_state, self.threads = side_info, random_state, threads
 
     def fit(self, X: Any, y: Any) -> KnockoffSelector:
-        """Runs `select`."""
+        """Runs `select`. `X` and `y` are as there."""
         import pandas as pd
 
         if y is None:
@@ -93,7 +93,10 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def set_params(self, **changes: Any) -> KnockoffSelector:
-        """Changes options. `knockoffs__method` and the like also reach the default model."""
+        """Changes options. `knockoffs__method` and the like also reach the default model.
+
+        The `changes` are given as keywords.
+        """
         nested = any(key.startswith("knockoffs__") for key in changes)
         if nested and changes.get("knockoffs", self.knockoffs) is None:
             changes["knockoffs"] = GaussianKnockoffs()

@@ -50,7 +50,7 @@ class Simulation(Result):
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Simulation:
-        """Reads the `record` of a run, finished or not."""
+        """Reads the `record` of a run, finished or not. `path` is its file."""
         tally = Tally(record.read_header(Path(path)))
         record.replay(Path(path), tally.add)
         return cls(tally)

@@ -81,7 +81,11 @@ class _SecondOrder(Settings, ABC):
         covariates: Any = None,
         threads: int | None = None,
     ) -> Self:
-        """Builds the law that `select` would, forgetting any earlier fit. The options are its."""
+        """Builds the law that `select` would, forgetting any earlier fit.
+
+        `X`, `groups`, `candidates`, `covariates` and `threads` are as in `select`, but X must be
+        complete and numeric.
+        """
         self._fitted = self._wide = None
         # Fixed-X knockoffs must reproduce the moments of all the rows that they are asked for.
         needs = Needs(all_pairs=True) if self._fixed_x else self._needs
@@ -99,7 +103,11 @@ class _SecondOrder(Settings, ABC):
     def sample(
         self, X: Any, *, rng: Rng = None, covariates: Any = None, threads: int | None = None
     ) -> Floats:
-        """Returns knockoffs of X, in its units. Columns that aren't tested are copied."""
+        """Returns knockoffs of X, in its units. Columns that aren't tested are copied.
+
+        `covariates` are those of X's rows, if the fit had any. `rng` and `threads` are as in
+        `select`.
+        """
         layout = self._wide.layout if self._wide else self._state()[0]
         features, threads = read_features(X, covariates), thread_count(threads)
         features.require_numeric()

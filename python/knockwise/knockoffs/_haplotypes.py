@@ -110,6 +110,12 @@ class HaplotypeModel(HiddenModel):
             Allele counts, with the columns in their order along the genome. NaN is a missing call.
         states
             K. By default the number up to 32 that best predicts held-out calls.
+        ploidy
+            1 for haplotypes and 2 for genotypes. By default 1, if X holds no 2.
+        iterations
+            The steps of EM.
+        rng, threads
+            As in `select`.
         chromosomes
             A label for each column. Where it changes, the model starts afresh.
         """
@@ -149,7 +155,10 @@ class HaplotypeModel(HiddenModel):
     def from_fastphase(
         cls, prefix: str | PathLike[str], *, ploidy: int | None = None
     ) -> HaplotypeModel:
-        """Reads the files that `fastPHASE -Pp -o PREFIX` writes. X must count the allele "1"."""
+        """Reads the files that `fastPHASE -Pp -o PREFIX` writes. X must count the allele "1".
+
+        `prefix` is that PREFIX. `ploidy` is 1 for haplotypes and 2 for genotypes.
+        """
         return cls(*fastphase.read(str(prefix)), ploidy=ploidy, estimated=True)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -163,7 +172,7 @@ class HaplotypeModel(HiddenModel):
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> HaplotypeModel:
-        """Reads what `save` wrote."""
+        """Reads what `save` wrote. `path` is that file."""
         with open(path, "rb") as file:
             try:
                 with np.lib.npyio.NpzFile(file) as archive:
@@ -181,7 +190,10 @@ class HaplotypeModel(HiddenModel):
         return cls(**saved)
 
     def simulate(self, rows: int, *, rng: Rng = None) -> NDArray[np.int8]:
-        """Independent individuals from the model: genotypes, unless the ploidy is 1."""
+        """Independent individuals from the model: genotypes, unless the ploidy is 1.
+
+        `rows` is their number, and `rng` is the seed, as in `select`.
+        """
         generator = np.random.default_rng([seed_of(rng), 3])
         shape = self.ploidy or 2, whole_number("rows", rows)
         state, X = np.zeros(shape, int), np.empty((rows, len(self.r)), np.int8, order="F")

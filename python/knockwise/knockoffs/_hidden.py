@@ -60,13 +60,19 @@ class HMMKnockoffs(Settings):
     def fit(
         self, X: Any, *, groups: Any = None, candidates: Any = None, threads: int | None = None
     ) -> Self:
-        """Sets `model_` and the groups, forgetting any earlier fit. The options are `select`'s."""
+        """Sets `model_` and the groups, forgetting any earlier fit.
+
+        `X`, `groups`, `candidates` and `threads` are as in `select`.
+        """
         law = self.prepare(checked_predictors(X, self._needs, None, groups, candidates, threads))
         self.model_, self._tables, self._roles = law.model, law.sampler.tables, law.sampler.roles
         return self
 
     def sample(self, X: Any, *, rng: Rng = None, threads: int | None = None) -> Floats:
-        """Returns knockoffs of X, missing where X is. Columns that aren't tested are copied."""
+        """Returns knockoffs of X, missing where X is. Columns that aren't tested are copied.
+
+        `rng` and `threads` are as in `select`.
+        """
         if not hasattr(self, "model_"):
             raise AttributeError("this HMMKnockoffs isn't fitted yet: call fit(X) first")
         largest = 2 if self._tables.diploid else self._tables.emissions.shape[1] - 1

@@ -60,7 +60,10 @@ class HiddenModel(ABC):
         """Returns the model as the core reads it, if these calls have its columns."""
 
     def log_likelihood(self, X: Any, *, threads: int | None = None) -> float:
-        """Returns the log likelihood of all of X's rows. NaN is a missing call."""
+        """Returns the log likelihood of all of X's rows. NaN is a missing call.
+
+        `threads` is as in `select`.
+        """
         calls = calls_of(read_features(X, None, missing="as given"), self._largest_call)
         return _core.log_likelihood(self._tables(calls), calls, thread_count(threads))
 
