@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.stats import norm
 
 sys.path.insert(0, str(Path(__file__).parent / "studies"))
 from coalescent import haplotypes
@@ -112,6 +113,11 @@ def peer(name: str, lines: list[str], output: str, columns: str, causal: np.ndar
             pd.DataFrame({"chromosome": top.CHR, "start": top.BP - 1e5, "end": top.BP + 1e5}),
             causal,
         )
+        leads = pd.read_csv("loci.csv").set_index("lead_snp").pvalue
+        theirs = pd.read_csv(output, sep=r"\s+", index_col=snp)[p][leads.index]
+        z = norm.isf(np.array([leads, theirs]).clip(1e-300) / 2)
+        agreement, gap = np.corrcoef(z)[0, 1], np.ptp(z, axis=0).max()
+        print(f"Leads' scores: correlation {agreement:.4f}, largest gap {gap:.3f}", file=sys.stderr)
 
 
 def summary() -> None:

@@ -29,7 +29,7 @@ def power(trials: int) -> None:
     for signals, size in (3, 5), (10, 4.5), (25, 4.5), (60, 4.5):
         options = {"signals": signals, "amplitude": size, "fdr": 0.1, "methods": methods}
         rows = study(AR1(400, 200, 0.5), 2 * trials, **options).itertuples()
-        cells = (f"{row.power:.3f} ({row.power_se:.3f}) / {row.fdr:.3f}" for row in rows)
+        cells = (f"{row.power:.3f} ({row.power_se:.3f}), FDR {row.fdr:.3f}" for row in rows)
         line([f"{signals} ({size})", *cells])
 
 

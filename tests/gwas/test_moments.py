@@ -312,6 +312,12 @@ def test_columns_are_read_as_their_writer_meant(study, change, columns):
     assert found.selections[0.1]._evidence.rows > 400
 
 
+def test_a_line_of_spaces_in_summary_statistics_is_skipped(study):
+    with open("scan.tsv", "w") as file:
+        file.write(lettered(study).to_csv(sep="\t", index=False).replace("\n", "\n  \n", 3))
+    assert len(kw.gwas_summary("scan.tsv", "cohort", **QUICK).snps) == 200
+
+
 def test_only_frequencies_of_a_known_allele_settle_a_strand(study):
     table, odd = lettered(study), np.arange(200) % 2 == 1
     bim = pd.read_csv("cohort.bim", sep="\t", header=None)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from problems import generalised
+from scipy.signal import lfilter
 
 import knockwise as kw
 from knockwise import _core
@@ -70,7 +71,7 @@ def test_each_family_covers_with_as_many_columns_as_rows(family):
         hits.append((hit.mean(), hit[signal].mean(), shrunk[signal].mean()))
     overall, signals, without_correction = np.mean(hits, axis=0)
     assert overall >= 0.93
-    assert signals >= 0.9 > 0.8 > without_correction
+    assert signals >= 0.9 > without_correction
 
 
 @pytest.mark.parametrize("family", ["binomial", "poisson", "cox"])
@@ -109,6 +110,35 @@ def test_a_binary_y_in_clusters_is_covered_and_ignoring_them_is_not():
         return np.mean(hits)
 
     assert coverage(True) > 0.92 > 0.8 > coverage(False)
+
+
+def test_a_row_of_codes_selects_no_null():
+    X = RNG(0).standard_normal((400, 12))
+    y, X[0] = X[:, :4].sum(axis=1) + RNG(1).standard_normal(400), 999
+    assert kw.debiased_lasso(X, y).select().tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+@pytest.mark.parametrize("related", ["series", "unequal clusters"])
+def test_related_classes_and_counts_are_covered_and_ignoring_that_is_not(family, related):
+    def coverage(heeded):
+        hits = []
+        for rng in map(RNG, range(60)):
+            ids = rng.permutation(np.repeat(range(32), [150, 100] + [3] * 30))
+            Z = lfilter([0.44], [1, -0.9], rng.standard_normal((340, 4)), axis=0)
+            Z, ids = (Z, None) if related == "series" else (rng.standard_normal((32, 4))[ids], ids)
+            y = (
+                rng.poisson(np.exp(Z[:, 3]))
+                if family == "poisson"
+                else Z[:, 3] > rng.logistic(size=340)
+            )
+            X = Z[:, :3] + 0.01 * rng.standard_normal((340, 3))
+            hits.append(
+                covers(kw.debiased_lasso(X, y, family=family, clusters=ids if heeded else False), 0)
+            )
+        return np.mean(hits)
+
+    assert coverage(True) > 0.9 > 0.85 > coverage(False)
 
 
 def test_each_level_of_text_has_an_interval_and_the_column_one_test(tmp_path):

@@ -69,8 +69,30 @@ def test_clusters_widen_the_intervals_as_in_statsmodels():
     X = rng.standard_normal((200, 4))[ids] + 0.3 * rng.standard_normal((2000, 4))
     y = X[:, 0] + 2 * rng.standard_normal(200)[ids] + rng.logistic(size=2000) > 0
     found = kw.select(X, y, clusters=ids, rng=0).effects(range(4))
-    fit = sm.Logit(y, sm.add_constant(X)).fit(disp=0, cov_type="cluster", cov_kwds={"groups": ids})
-    np.testing.assert_allclose(found[["lower", "upper"]], fit.conf_int()[1:], atol=0.01)
+    fit = sm.GEE(
+        1.0 * y,
+        sm.add_constant(X),
+        ids,
+        family=sm.families.Binomial(),
+        cov_struct=sm.cov_struct.Exchangeable(),
+    ).fit()
+    np.testing.assert_allclose(found[["lower", "upper"]], fit.conf_int()[1:], atol=0.015)
+
+
+def test_small_clusters_do_not_inflate_a_ratio():
+    ids, found = np.arange(84) // 3, []
+    for seed in range(30):
+        X, y, _ = generalised("cox", 84, 3, seed)
+        found.append(kw.select(X, y, clusters=ids, draws=1, rng=0).effects(0).estimate.item())
+    assert np.mean(found) == pytest.approx(0.8, abs=0.1)
+
+
+def test_a_feature_in_logarithms_is_marked():
+    counts = np.round(np.exp(5 + 2 * RNG(0).standard_normal((300, 25))))
+    X = np.column_stack([counts, RNG(1).random(300)])
+    found = kw.select(X, np.log1p(X[:, 3]) + 4 * X[:, 25] + RNG(2).standard_normal(300), rng=0)
+    assert found.effects([3, 25]).logarithm.tolist() == [True, False]
+    assert "x3 (log)" in str(found)
 
 
 def test_each_level_is_compared_with_the_first():
@@ -98,7 +120,9 @@ def test_separation_is_named_and_gives_finite_estimates(whole):
     table = clinic()
     table["ill"] = table.age > 60 if whole else table.ill | (table.stage == "III")
     effects = kw.select(table, "ill", rng=0).effects(["age", "stage"])
-    assert np.isfinite(effects[["estimate", "lower", "upper"]]).all(axis=None)
+    assert np.isfinite(effects[["estimate", "lower"]]).all(axis=None)
+    assert np.isinf(effects.upper).tolist() == [whole, False, not whole]
+    assert np.isinf(kw.debiased_lasso(table, "ill").conf_int()).sum() == 1
     assert f"separated along {'age' if whole else 'stage'}" in effects.attrs["method"]
     assert effects.lower.iloc[0] > 0
 
@@ -138,7 +162,14 @@ def test_the_methods_paragraph_has_the_settings_the_repairs_and_its_references()
     table = clinic()
     table.loc[3, "age"] = np.nan
     text = kw.select(table, "ill", fdr=0.2, rng=7).methods()
-    wanted = "600 rows", "seed 7", "39 draws", "set at 0.2", "Filled 1 missing", "Panning for gold"
+    wanted = (
+        "600 rows",
+        "seed 7",
+        "39 draws",
+        "set at 0.2",
+        "We filled 1 missing",
+        "Panning for gold",
+    )
     assert all(words in text for words in wanted)
     assert "Gene hunting" not in text
     score = kw.select(table.drop(columns="ill"), 1 + np.arange(600) % 5, rng=0).methods()

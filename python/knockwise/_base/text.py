@@ -25,7 +25,8 @@ def interval_text(estimate: float, lower: float, upper: float, ratio: bool = Fal
     values = np.array([estimate, lower, upper])
     if np.isnan(values).any():
         return ""
-    values = np.exp(values.clip(-700, 700)) if ratio else values
+    with np.errstate(over="ignore"):
+        values = np.exp(values) if ratio else values
     width = max(min(values[2] - values[1], 1e300), 1e-300)
     digits = int(np.clip(2.5 + np.log10(abs(values[0]) / width + 1e-9), 3, 8))
     return "{} ({} to {})".format(*(f"{x:#.{digits}g}".rstrip(".") for x in values))

@@ -24,6 +24,12 @@ from .whitening import Whitening
 MANY = 30
 #: The most columns in the fit whose residuals show the dependence.
 _FITTED = 1000
+#: So many columns show whether X runs on from row to row.
+_SAMPLED = 100
+#: A score's variance may be too large by this share.
+_HARMLESS = 0.18
+#: Clusters with fewer rows than this, on average, inflate a ratio if each gets an indicator.
+_SMALL = 20
 
 
 @dataclass(frozen=True)
@@ -110,7 +116,10 @@ def with_indicators(sample: Sample, codes: Positions, source: str) -> Sample:
         )
     indicators = 1.0 * (codes[:, None] == np.arange(1, count))
     features = sample.features.adjusted_for(indicators, "clusters")
-    return sample.noted(f"Adjusted for {count} clusters of rows, {source}.", features=features)
+    note = f"Adjusted for {count} clusters of rows, {source}."
+    if count >= 8 and len(codes) < _SMALL * count:
+        sample = replace(sample, small_clusters=Whitening(codes.tolist(), [0.0] * count, [], 0))
+    return sample.noted(note, features=features)
 
 
 def whitened_clusters(
@@ -135,19 +144,21 @@ def whitened_series(sample: Sample, ranked: bool, threads: int) -> Sample:
     rises, changes = np.sum(steps > 0), np.count_nonzero(steps)
     if len(y) < 2 * MANY or changes < len(y) / 20 or not 0.25 < rises / changes < 0.75:
         return sample
-    if max(_persistence(own.values[:, None]) for own in sample.response.amounts()) < chance:
+    x = sample.features.x.values
+    if _persistence(some := x[:, spread(x.shape[1], _SAMPLED)]) < 0.05:
         return sample
-    if _persistence(x := sample.features.x.values) < 0.05:
+    amounts = [own.values[:, None] for own in sample.response.amounts()]
+    if all(_persistence(own) < chance and not _shares_rhythm(some, own) for own in amounts):
         return sample
-    of_x = _persistence(_own_parts(x, threads))
+    parts = _own_parts(x, threads)
     related, left = _related(sample, Whitening.of_series, ranked, threads)
     # A null's variance is too small by about twice the product of the two.
-    if (noise := related.whitening.correlation) < chance or noise * of_x < 0.04:
+    noise = related.whitening.correlation
+    if (noise < chance or noise * _persistence(parts) < 0.04) and not _shares_rhythm(parts, left):
         return sample
-    x = related.whitening(x[:, spread(x.shape[1], _FITTED)])
-    # A null's variance is still too small by this factor. The filter flatters its own residuals.
-    excess = np.mean(_spectrum(x) * _spectrum(related.whitening(left)))
-    if excess * (1 + 2 * len(related.whitening.filters) / len(x)) > 1.15 + 5 / np.sqrt(x.size):
+    # The filter flatters its own residuals.
+    flattery = 1 + 2 * len(related.whitening.filters) / len(x)
+    if _shares_rhythm(related.whitening(some), related.whitening(left), 3.5, flattery):
         raise ValueError(
             "neighbouring rows are alike in X and in y, in a way that can't be taken out, as after "
             "a moving average; pass the unsmoothed series, or keep rows that lie further apart. "
@@ -158,6 +169,16 @@ def whitened_series(sample: Sample, ranked: bool, threads: int) -> Sample:
         f"{noise:.2f} between them, which was taken out. clusters=False leaves it."
     )
     return _whitened(sample, related, note)
+
+
+def _shares_rhythm(x: Floats, noise: Floats, errors: float = 2, factor: float = 1) -> bool:
+    """Says whether both vary at the same frequencies, which inflates a null score's variance.
+
+    This shows a weak but long dependence, as in a binary y, which one lag doesn't.
+    """
+    spectrum = _spectrum(x)
+    inflation = factor * np.mean(spectrum * _spectrum(noise))
+    return bool(inflation > 1 + max(_HARMLESS, errors * spectrum.std() / np.sqrt(len(spectrum))))
 
 
 def _own_parts(x: Floats, threads: int) -> Floats:
@@ -219,7 +240,7 @@ def _fitted(x: Floats, whitened: Floats, y: Floats, threads: int) -> Floats:
 
 def _whitened(sample: Sample, related: Related, note: str) -> Sample:
     if sample.response.family != "gaussian":
-        note += " For that, y was taken as amounts."
+        note += " To measure that, y was taken as amounts."
     # The constant no longer is one, so it becomes a covariate.
     plain = sample.features.adjusted_for(np.ones((len(sample.labels), 1)), "constant")
     features, related = plain.mapped(related.whitening), replace(related, features=plain)

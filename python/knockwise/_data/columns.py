@@ -59,8 +59,8 @@ class Columns:
     reference: int | None = None
     #: For each text feature, its first level and then those of its columns.
     levels: Mapping[int, list[str]] = field(default_factory=dict)
-    #: Whether some columns were replaced by logarithms.
-    logged: bool = False
+    #: The features that were replaced by logarithms.
+    logged: Sequence[int] = ()
 
     def named(self, features: Mask) -> list[Hashable]:
         return [self.names[j] for j in np.flatnonzero(features)]

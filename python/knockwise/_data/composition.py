@@ -70,7 +70,11 @@ def log_ratios(x: Columns, reference: Any) -> tuple[Columns, int | None, list[st
         f"Each was tested by its log-ratio to {names[place]!r}, which wasn't tested; reference= "
         "picks another."
     )
-    return replace(x, values=changed, logged=True), int(x.feature[parts[place]]), [note]
+    return (
+        replace(x, values=changed, logged=x.feature[parts].tolist()),
+        int(x.feature[parts[place]]),
+        [note],
+    )
 
 
 def log_counts(x: Columns, y: list[Response]) -> tuple[Columns, list[str]]:
@@ -96,7 +100,7 @@ def log_counts(x: Columns, y: list[Response]) -> tuple[Columns, list[str]]:
         f"{len(parts)} columns of counts were taken as logarithms. If only their shares matter, "
         "as in sequencing, reference='auto' tests their log-ratios; False leaves them as they are."
     )
-    return replace(x, values=values, logged=True), [note]
+    return replace(x, values=values, logged=x.feature[parts].tolist()), [note]
 
 
 def _constant_sum(values: Floats) -> Positions:

@@ -55,6 +55,13 @@ class Features:
         places = np.append(self.covariate_positions, self.width + len(old.names))
         return replace(self, covariates=covariates, covariate_positions=places)
 
+    def not_adjusted_for(self, name: Hashable) -> Features:
+        """Returns these features without the columns of the last covariate of this name."""
+        old = self.covariates
+        kept = old.feature != len(old.names) - 1 - old.names[::-1].index(name)
+        covariates = replace(old, values=old.values[:, kept], feature=old.feature[kept])
+        return replace(self, covariates=covariates)
+
     @property
     def has_gaps(self) -> bool:
         return bool(np.isnan(self.x.values).any() or np.isnan(self.covariates.values).any())

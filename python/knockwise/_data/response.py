@@ -205,7 +205,7 @@ def _survival(columns: list[Coded], names: list[Any]) -> Response:
     if text or len(distinct) > 2 or len(np.unique(times)) <= 2:
         raise ValueError(
             "a y of two columns must hold survival times, and whether each ended in an event "
-            "(two values, such as 1 and 0)"
+            "(two values, such as 1 and 0). The times must have more than two values"
         )
     if (negative := np.sum(times < 0)) > 0:
         raise ValueError(

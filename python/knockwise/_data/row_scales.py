@@ -10,7 +10,7 @@ from .._base.calls import spread
 from .._base.linalg import product
 from .._base.types import Floats
 
-ASSUMPTION = ", and a scale for each row"
+ASSUMPTION = ", once each row has its own scale"
 #: Log scales with a smaller standard deviation do no measurable harm.
 _LEAST_SPREAD = 0.12
 _LEAST_COLUMNS = 10

@@ -37,6 +37,8 @@ class Sample:
     #: Whether a repair rests on an estimate, so that no guarantee is exact.
     approximate: bool = False
     related: Related | None = None
+    #: Clusters that have indicators among the covariates, but too few rows to estimate those.
+    small_clusters: Whitening | None = None
 
     def noted(self, note: str, **changes: Any) -> Sample:
         return replace(self, notes=[*self.notes, note], **changes)

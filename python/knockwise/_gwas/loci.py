@@ -190,8 +190,8 @@ class Loci(Result):
             return ["No SNP has p < 5e-8 on its own."]
         inside, explained = (np.sum(peaks.status == own) for own in (IN_LOCUS, EXPLAINED))
         said = [
-            f"Of {counted(len(peaks), 'peak')} with p < 5e-8, {inside} lie in a locus, and a "
-            f"locus explains {explained}."
+            f"Of {counted(len(peaks), 'peak')} with p < 5e-8, {inside} lie in a locus"
+            + (f", and {explained} more only echo one." if explained else ".")
         ]
         for status, words in (UNPLACED, "Associated, but not localised"), (UNTESTED, "Not tested"):
             if not (own := peaks[peaks.status == status]).empty:

@@ -101,7 +101,7 @@ def parse(lines: list[str], header: Header, path: Path, text: Sequence[int] = ()
 def require_full_rows(lines: Iterable[tuple[int, str]], header: Header, path: Path) -> None:
     """Refuses a numbered line that lacks a cell, since the values after it would move left."""
     for number, line in lines:
-        if 0 < len(cells_of(line, header.separator, trim=False)) < header.width:
+        if line.strip() and len(cells_of(line, header.separator, trim=False)) < header.width:
             raise ValueError(
                 f"{path} has too few values in line {number}; write a missing one as NA"
             )

@@ -151,7 +151,7 @@ class DebiasedLasso(Result):
         half = z * np.hypot(np.sqrt(bounded) * self.stderr, np.sqrt(self._spread) * self.coef)
         ends = np.column_stack([self.coef - half, self.coef + half]) / bounded[:, None]
         ends[room <= 0] = -np.inf, np.inf
-        return np.asarray(ends)
+        return np.column_stack(self._estimates.opened(*ends.T))
 
     @cached_property
     def test(self) -> LeaveOneOutTest:

@@ -14,7 +14,7 @@ from .._data.design import Design
 from .._data.problem import Rows
 from .._data.repairs import Needs
 from .._data.response import Response
-from .model import Model
+from .model import ENOUGH, Model
 from .regression import Regression
 from .terms import Terms
 from .unpenalised import unpenalised
@@ -23,9 +23,6 @@ from .working import RATIOS, ratios
 
 if TYPE_CHECKING:
     import pandas as pd
-
-#: The unpenalised fit needs so many rows, or events, for each column.
-_ENOUGH = 10
 
 
 @dataclass(frozen=True)
@@ -47,10 +44,15 @@ class Effects:
         import pandas as pd
 
         terms, parts = self.terms, []
-        named = {"feature": terms.names, "level": terms.levels, "reference": terms.references}
+        named: dict[str, Any] = {
+            "feature": terms.names,
+            "level": terms.levels,
+            "reference": terms.references,
+        }
+        named |= {"logarithm": terms.logged} if any(terms.logged) else {}
         for outcome, found in self.estimates.items():
             half = found.critical(confidence) * found.stderr
-            ends = found.coef, found.coef - half, found.coef + half
+            ends = found.coef, *found.opened(found.coef - half, found.coef + half)
             columns: dict[str, Any] = named | ({} if outcome is None else {"outcome": outcome})
             columns |= dict(zip(("estimate", "lower", "upper"), ends, strict=True))
             columns |= ratios(*(ends if self.ratio else np.nan * np.array(ends)))
@@ -85,10 +87,11 @@ def _model_of(problem: Rows) -> Callable[[], Model]:
     """Returns what builds the model, from arrays that the caller can't change in the meantime."""
     sample, predictors, threads = problem.sample, problem.predictors, problem.predictors.threads
     sample = replace(sample, response=deepcopy(sample.response))
-    if (related := sample.related) is not None:
-        sample = replace(
-            sample, related=replace(related, features=related.features.mapped(np.copy))
-        )
+    if related := sample.related:
+        related = replace(related, features=related.features.mapped(np.copy))
+        sample = replace(sample, related=related)
+    if sample.small_clusters:
+        sample = replace(sample, features=sample.features.mapped(np.copy))
     if isinstance(predictors, Design):
         return lambda: Model.of(sample, predictors, Needs(), threads)
     features = predictors.features.mapped(np.copy)
@@ -117,7 +120,7 @@ def _estimated(model: Model) -> Effects:
     )
     text += ", of one class against the rest. " if len(outcomes) > 1 else ". "
     if model.design.features.x.logged:
-        text += "Where logarithms were taken, the unit is one natural logarithm. "
+        text += "For a feature that was taken as a logarithm, the unit is one natural logarithm. "
     if model.design.merged:
         text += "Of identical or dependent columns, the last has no estimate of its own, and the "
         text += "others' include it. "
@@ -129,22 +132,25 @@ def _estimated(model: Model) -> Effects:
 
 
 def _fitted(model: Model, terms: Terms) -> tuple[Estimates, str]:
-    design, response = model.design, model.response
-    (rows, width), start, events = design.columns.shape, design.adjusted, response.values.sum()
+    design, response, start = model.design, model.response, model.design.adjusted
     unit = "events" if response.family in ("binomial", "cox") else "rows"
-    count = {"binomial": min(events, rows - events), "cox": events}.get(response.family, rows)
-    reason = f"there are fewer than {_ENOUGH} {unit} for each column"
-    if count >= _ENOUGH * width and design.correlation is not None:
-        found, separating = unpenalised(model)
-        if not separating.any():
+    reason, unbounded = f"there are fewer than {ENOUGH} {unit} for each column", model.separated()
+    if model.scarcity <= 1 and design.correlation is not None:
+        found, reason = unpenalised(model), "the unpenalised fit has no finite estimate"
+        if not found.unbounded.any():
             scale = design.layout.scale[design.layout.kept]
             units = (response.scale if response.family == "gaussian" else 1) / scale
-            each = found.coef * units, found.stderr * units, found.freedom
+            each = found.coef * units, found.stderr * units, found.freedom, found.unbounded
             how = "The estimates come from the unpenalised fit of all the columns."
             return Estimates(*(terms.spread(own[start:]) for own in each)), how
-        names = listing(dict.fromkeys(design.names[j] for j in np.flatnonzero(separating)))
-        reason = f"the outcomes are separated along {names}, whose effects may be far larger"
-    regression = Regression(model, np.arange(width - start))
-    return regression.debiased(
-        regression.fit()
-    ), f"The estimates come from the debiased Lasso (Celentano et al., 2023), since {reason}."
+        unbounded = unbounded if unbounded.any() else found.unbounded
+    regression = Regression(model, np.arange(len(terms.term)))
+    found = replace(
+        regression.debiased(regression.fit()), unbounded=terms.spread(unbounded[start:])
+    )
+    how = f"The estimates come from the debiased Lasso (Celentano et al., 2023), since {reason}."
+    if names := listing(dict.fromkeys(design.names[j] for j in np.flatnonzero(unbounded))):
+        how += f" The outcomes are separated along {names}, which leaves an interval open."
+    if np.isnan(found.coef[terms.term]).any():
+        how += " A feature that the data can't set apart from the others has no estimate."
+    return found, how

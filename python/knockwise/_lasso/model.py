@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base.arguments import choice, listing
 from .._base.runtime import thread_count
-from .._base.types import Positions
+from .._base.types import Floats, Positions
 from .._data.design import Design
 from .._data.groups import candidate_mask
 from .._data.problem import grouped
@@ -19,6 +19,8 @@ from .._data.whitening import Whitening
 from .terms import Terms
 
 FAMILIES = ("auto", "gaussian", "binomial", "poisson", "cox")
+#: The unpenalised fit needs so many rows, or events, for each column.
+ENOUGH = 10
 
 
 @dataclass(frozen=True)
@@ -30,19 +32,44 @@ class Model:
     whitening: Whitening | None
     intercept: bool = True
 
+    @property
+    def scarcity(self) -> float:
+        """The columns over the rows, or over the events; times the ten that each column needs."""
+        (rows, width), events = self.design.columns.shape, self.response.values.sum()
+        counts = {"binomial": min(events, rows - events), "cox": events}
+        return float(ENOUGH * width / counts.get(self.response.family, rows))
+
+    def separated(self) -> Floats:
+        """Returns 1 or -1 for each column whose effect has no bound on that side, or else 0."""
+        x, family, events = self.design.columns, self.response.family, self.response.values > 0
+        if family == "gaussian":
+            return np.zeros(x.shape[1])
+        (low, high), (least, most) = (
+            (
+                x.min(axis=0, where=rows[:, None], initial=np.inf),
+                x.max(axis=0, where=rows[:, None], initial=-np.inf),
+            )
+            for rows in (events, ~events if family == "binomial" else events | True)
+        )
+        return np.asarray(1.0 * (low >= most) - (high <= least))
+
     @classmethod
     def of(
         cls, sample: Sample, design: Design | None, needs: Needs, threads: int, centre: bool = True
     ) -> Model:
         """`design` is that of the sample's features, if it has been built."""
         response, related, features = sample.response, sample.related, sample.features
+        whitening = related.whitening if related else None
         if response.family != "gaussian" and related:
             features, design = related.features, None
+        elif response.family not in ("gaussian", "poisson") and sample.small_clusters:
+            features, design = features.not_adjusted_for("clusters"), None
+            whitening = sample.small_clusters
         elif related or response.ordinal:
             change = related.whitening if related else np.asarray
             response = replace(response, ordinal=False).mapped(change)
         design = design or cast(Design, grouped(features, needs, None, None, threads, centre)[0])
-        return cls(design, response, related.whitening if related else None, centre)
+        return cls(design, response, whitening, centre)
 
 
 def checked_model(
@@ -61,7 +88,7 @@ def checked_model(
     sample = repaired(
         X,
         y,
-        Needs(linear=True, flexible=not given, complete=given),
+        Needs(estimated=not given, linear=True, flexible=not given, complete=given),
         threads,
         family=choice("family", family, FAMILIES),
         covariates=covariates,
@@ -88,7 +115,11 @@ def checked_model(
             "Identifiers, and constant, identical or linearly dependent columns, have no "
             f"coefficients of their own, so these get no estimate: {absent}."
         )
-    terms = Terms.of(design)
+    terms, separated = Terms.of(design), model.separated()[design.adjusted :]
+    if names := listing(terms.labels[k] for k in terms.term[separated != 0]):
+        notes.append(
+            f"The outcomes are separated along {names}, so one end of each interval is open."
+        )
     return model, np.flatnonzero((identified & wanted)[terms.feature[terms.term]]), notes
 
 

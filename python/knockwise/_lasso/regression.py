@@ -89,6 +89,7 @@ class Regression:
         )
         self._given = self._own.penalty
         working = Working.at(design.columns, response, intercept, self._own.eta)
+        working = working.whitened(self.model.whitening, response.family)
         columns, sizes = working.centred(self.threads)
         gram = None if design.correlation is None else _core.correlation(columns, self.threads)
         return working, replace(design, columns=columns, correlation=gram), sizes
@@ -161,12 +162,19 @@ class Regression:
             variance[part], freedom[part] = found
         scores = product(self.z.T, residual[:, 0], self.threads)
         coef = fit.coef[self.shown] + scores / (zeta * self.alignment)
-        return self.in_units(coef, np.sqrt(variance) / np.abs(self.alignment), freedom)
+        variance /= self.alignment**2
+        if not self.linear:
+            # The weights come from the fit, whose size is uncertain where the data are few.
+            variance += coef**2 * self._own.doubt * min(self.model.scarcity, 1) ** 2
+        return self.in_units(coef, np.sqrt(variance), freedom)
 
     def in_units(self, coef: Floats, stderr: Floats, freedom: Floats) -> Estimates:
         """Returns the shown columns' figures as a value for each term, in the user's units."""
-        unit = self.unit[self.shown]
-        each = coef * unit, stderr * unit, freedom
+        # A direction that hardly meets its column says nothing of it.
+        blind = self.alignment < np.median(self.alignment) / 10 if len(coef) else False
+        unit = np.where(blind, np.nan, self.unit[self.shown])
+        unbounded = self.model.separated()[self.model.design.adjusted + self.shown]
+        each = coef * unit, stderr * unit, freedom, unbounded
         return Estimates(*(self.terms.spread(own, self.shown) for own in each))
 
     def lasso(self, fit: Fit) -> tuple[Floats, float, Floats]:

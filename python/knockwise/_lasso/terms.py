@@ -18,6 +18,8 @@ class Terms:
     #: For each, its level and the level that it is compared with; None for a number.
     levels: list[str | None]
     references: list[str | None]
+    #: Whether it was replaced by a logarithm.
+    logged: list[bool]
     #: A power of ten near its standard deviation, where a step of 1 would be far from that.
     steps: Floats
     #: For each of the design's columns of X, its term.
@@ -36,6 +38,7 @@ class Terms:
             design.features.positions[x.feature],
             [levels[k + 1] if levels else None for levels, k in zip(own, nth, strict=True)],
             [levels[0] if levels else None for levels in own],
+            np.isin(x.feature, x.logged).tolist(),
             np.where(np.isin(x.feature, x.categorical), 1, 10**powers),
             layout.kept[design.adjusted :] - layout.start,
         )

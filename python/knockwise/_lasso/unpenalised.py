@@ -4,7 +4,7 @@ import numpy as np
 
 from .._base.calls import blocks
 from .._base.linalg import product, residuals
-from .._base.types import Mask
+from .._base.types import Floats
 from .model import Model
 from .variances import Estimates, inverse_gram, left_out_residuals, leverage, score_variances
 from .working import Working, loss_at
@@ -14,21 +14,19 @@ _ROUNDS, _HALVINGS = 25, 30
 _SETTLED = 1e-5
 
 
-def unpenalised(model: Model) -> tuple[Estimates, Mask]:
+def unpenalised(model: Model) -> Estimates:
     """Returns the estimates of the design's standardized columns, for the response's `values`.
 
-    It also marks those that have no finite estimate, because they separate the outcomes.
+    If any are unbounded, because they separate the outcomes, the figures mean nothing.
     """
     columns, response, threads = model.design.columns, model.response, model.design.threads
     eta, coef = np.zeros(len(columns)), np.zeros(columns.shape[1])
     for _ in range(_ROUNDS):
         working = Working.at(columns, response, True, eta)
-        x, sizes = working.centred(threads)
-        inverse = inverse_gram(x, threads)
-        slopes = product(inverse, product(x.T, working.y, threads), threads)
-        step, left = slopes / sizes - coef, working.y - product(x, slopes, threads)
+        x, sizes, inverse, slopes = _solved(working, threads)
+        step = slopes / sizes - coef
         if response.family == "gaussian":
-            coef, step = step, 0 * step
+            step = 0 * step
             break
         move = product(columns, coef + step, threads) - eta
         if working.level.size:
@@ -43,8 +41,10 @@ def unpenalised(model: Model) -> tuple[Estimates, Mask]:
             share /= 2
         eta, coef = eta + share * move, coef + share * step
 
+    if (related := working.whitened(model.whitening, response.family)) is not working:
+        x, sizes, inverse, slopes = _solved(working := related, threads)
     leverages = leverage(working.level, threads) + leverage(x, threads)
-    left = residuals(left, working.level, threads)
+    left = residuals(working.y - product(x, slopes, threads), working.level, threads)
     errors, rest = left_out_residuals(left, leverages)[:, None], len(x) - leverages.sum()
     common = (
         1
@@ -55,5 +55,12 @@ def unpenalised(model: Model) -> tuple[Estimates, Mask]:
     for part in blocks(8 * len(x), len(coef)):
         z = product(x, inverse[:, part], threads)
         variance[part], freedom[part] = score_variances(z, errors, common, model.whitening)
-    moving = np.abs(step) * np.ptp(columns, axis=0) > 0.1 if step.any() else step > 0
-    return Estimates(coef, np.sqrt(variance) / sizes, freedom), moving
+    moving = np.abs(step) * np.ptp(columns, axis=0) > 0.1
+    return Estimates(slopes / sizes, np.sqrt(variance) / sizes, freedom, np.sign(step) * moving)
+
+
+def _solved(working: Working, threads: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """Returns the standardized columns, their old sizes, their inverse Gram matrix and slopes."""
+    x, sizes = working.centred(threads)
+    inverse = inverse_gram(x, threads)
+    return x, sizes, inverse, product(inverse, product(x.T, working.y, threads), threads)

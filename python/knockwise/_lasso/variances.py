@@ -20,6 +20,13 @@ class Estimates:
     coef: Floats
     stderr: Floats
     freedom: Floats
+    #: 1 or -1 where the data give no bound in that direction.
+    unbounded: Floats
+
+    def opened(self, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+        """Returns the ends of intervals, with those made infinite."""
+        way = np.where(np.isnan(self.coef), 0, self.unbounded)
+        return np.where(way < 0, -np.inf, lower), np.where(way > 0, np.inf, upper)
 
     def critical(self, level: float) -> Floats:
         from scipy.special import stdtrit
@@ -63,10 +70,13 @@ def score_variances(
     scores, squares = z * errors, z * z
     if whitening is not None:
         scores, squares = whitening.totals(scores), whitening.totals(squares)
+        # A cluster that carries much of a column has pulled the fit towards itself.
+        scores /= np.sqrt(np.maximum(1 - squares / np.maximum(squares.sum(axis=0), 1e-300), 0.1))
     total, own = squares.sum(axis=0), np.einsum("ij,ij->j", scores, scores)
     freedom = total**2 / np.maximum(np.einsum("ij,ij->j", squares, squares), 1e-300)
     prior = np.maximum(common * total, 1e-300)
     blended = (freedom * own + _PRIOR_ROWS * prior) / (freedom + _PRIOR_ROWS)
     # The prior's rows count only as far as the column's own agree with them.
     variance = np.maximum(own, blended)
-    return variance, freedom + _PRIOR_ROWS * np.minimum(prior / variance, 1) ** 2
+    agreement = np.minimum(prior / variance, 1) ** 2 if whitening is None else 0
+    return variance, freedom + _PRIOR_ROWS * agreement

@@ -8,6 +8,7 @@ from .. import _core
 from .._base.linalg import contiguous, product, residuals
 from .._base.types import Floats
 from .._data.response import Response
+from .._data.whitening import Whitening
 from .variances import left_out_residuals, leverage
 
 #: What the exponential of a coefficient is called.
@@ -34,6 +35,13 @@ class Working:
         others, _, (left, weights) = _core.linearize(np.column_stack([eta, level]), response, eta)
         return cls(others[:, 1:], weighted, others[:, 0] + left, weights)
 
+    def whitened(self, whitening: Whitening | None, family: str) -> Working:
+        """Returns related rows of two classes or of counts as independent ones, as in a GEE."""
+        if whitening is None or family not in ("binomial", "poisson"):
+            return self
+        y = whitening(self.y[:, None])[:, 0]
+        return Working(whitening(self.level), whitening(self.columns), y, self.weights)
+
     def centred(self, threads: int) -> tuple[Floats, Floats]:
         """Returns the columns off the level, with a mean square of 1; and their scales before."""
         z, _, scale = _core.standardize(
@@ -51,6 +59,8 @@ class FamilyLasso:
     penalty: float
     #: Its linear predictor. For two classes, it is stretched to fit rows that it hasn't seen.
     eta: Floats
+    #: The variance of the logarithm of that predictor's overall size.
+    doubt: float
 
     @classmethod
     def of(
@@ -63,10 +73,8 @@ class FamilyLasso:
         threads: int,
     ) -> FamilyLasso:
         """The penalty is tuned unless it is given."""
-        width, level = (
-            len(weights),
-            np.ones((len(columns), int(intercept and response.family != "cox"))),
-        )
+        width = len(weights)
+        level = np.ones((len(columns), int(intercept and response.family != "cox")))
         columns, weights = np.hstack([columns, level]), np.append(weights, 0 * level[0])
         if penalty is None:
             coef = _core.tuned_lasso(columns, response, weights, threads)
@@ -86,7 +94,9 @@ class FamilyLasso:
             unseen = eta - leverages * left_out_residuals(left, leverages) / np.sqrt(curvature)
             shift, stretch = _calibration(unseen, response, threads)
             eta = shift * intercept + stretch * eta
-        return cls(coef[:width], float(coef[width:].sum()), penalty, eta)
+        size = _core.linearize((eta - eta.mean())[:, None], response, eta)[0]
+        doubt = 0 if response.family == "poisson" else 1 / max(float(np.sum(size**2)), 16)
+        return cls(coef[:width], float(coef[width:].sum()), penalty, eta, doubt)
 
 
 def _calibration(eta: Floats, response: Response, threads: int) -> tuple[float, float]:

@@ -130,7 +130,7 @@ def _forest(result: Findings) -> Figure:
             name += (
                 f" in {evidence.labels[group]}" if evidence.labels else f", one of {sizes[group]}"
             )
-        labels.append(name)
+        labels.append(name + " (log)" * (j in effects.terms.feature[effects.terms.logged]))
     title = headline(result) + f", first {rows.index.nunique()}" * (
         rows.index.nunique() < len(shown)
     )

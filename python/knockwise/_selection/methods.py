@@ -9,6 +9,19 @@ from .findings import Findings
 
 #: A sentence or a last clause of a note that names an option.
 _ADVICE = re.compile(r"; [^.;]*\w=[^.]*|(?<=\.) [A-Z][^.;]*=[^.]*\.|(?<=\.) \w+=[^.]*\.")
+#: A reason, what was done, and a list of features.
+_LISTED = re.compile(r"([^:.]*), (?:so )?((?:never|not|tested|given) [^:]*): (.*)\.")
+
+
+def _as_prose(note: str) -> str:
+    """Returns a note without its advice, and with the subject and the verb that a note may lack."""
+    note = re.sub(
+        r"^(Filled|Adjusted)", lambda verb: f"We {verb[0].lower()}", _ADVICE.sub("", note)
+    )
+    if listed := _LISTED.fullmatch(note):
+        why, what, names = listed.groups()
+        return f"These were {what}: {names} ({why[0].lower()}{why[1:]})."
+    return note
 
 
 def methods(result: Findings, notes: list[str], unit: str = "feature", rows: str = "row") -> str:
@@ -19,7 +32,7 @@ def methods(result: Findings, notes: list[str], unit: str = "feature", rows: str
     said = [
         f"We tested {tested}, each given all the others, with knockwise {version()}.",
         f"There were {counted(evidence.rows, rows)}, and the outcome was {evidence.response}.",
-        *(_ADVICE.sub("", note) for note in notes),
+        *map(_as_prose, notes),
         f"The {unit}s were compared with {evidence.knockoffs} by {evidence.statistic}, in "
         f"{counted(result.draws, 'draw')} with the seed {result.seed}.",
     ]
@@ -42,6 +55,6 @@ def methods(result: Findings, notes: list[str], unit: str = "feature", rows: str
         said.append("It also had to be needed in a second fit of the outcome.")
     said.append(
         f"The error rate, {guarantee.meaning} ({guarantee.rate}), was set at {guarantee.level:g}. "
-        f"This assumes that {guarantee.assumption}."
+        f"This assumes that {re.sub(r' \(.*?\)', '', guarantee.assumption)}."
     )
     return " ".join(said)

@@ -100,7 +100,8 @@ class Selection(Findings, Result):
         There is a row for each feature, or for each `level` of a text column beside its
         `reference`. `estimate`, `lower` and `upper` are for one unit of the feature: in y's units,
         or as the logarithm of an odds, rate or hazard ratio. `ratio`, `ratio_lower` and
-        `ratio_upper` hold that ratio itself. With several classes, each `outcome` is set against
+        `ratio_upper` hold that ratio itself. `logarithm` marks a feature whose unit is its natural
+        logarithm, if there is any. With several classes, each `outcome` is set against
         the others. `.attrs["method"]` says how they were estimated.
 
         Parameters

@@ -1,6 +1,6 @@
 """A `Selection` as text and as a page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,7 +31,7 @@ def run(result: Findings) -> str:
     text = f"{evidence.rows} rows, {evidence.response}, "
     text += f"{counted(result.draws, 'draw')}, seed {result.seed}."
     if result.threshold is not None and result.draws > 1:
-        text += f" A frequency of {result.threshold:.2f} selects."
+        text += f" Winning {result.threshold:.0%} of them selects."
     return f"{text} {evidence.direction}".strip()
 
 
@@ -59,9 +59,11 @@ def _rows(result: Findings) -> tuple[list[str], list[list[str]]]:
     sizes, rows = np.bincount(evidence.group), []
     titles = ["feature", "effect", "frequency", "q-value", *(["group"] * result._grouped)]
     estimates: dict[int, list[tuple[str, str]]] = {}
+    sums, logged = dict[Hashable, float](), set[int]()
     if effects:
         titles.insert(2, f"{effects.ratio or 'change in y'} (95% interval)")
         table = effects.table(result._chosen, 0.95)
+        sums, logged = table.estimate.to_dict(), {*effects.terms.feature[effects.terms.logged]}
         figures = table[["estimate", "lower", "upper"]].to_numpy()
         for place, name, own in zip(table.index, term_names(table), figures, strict=True):
             text = interval_text(own[0], own[1], own[2], bool(effects.ratio))
@@ -69,12 +71,15 @@ def _rows(result: Findings) -> tuple[list[str], list[list[str]]]:
     for j in ranking(result, np.flatnonzero(result._chosen)):
         g, sign = evidence.group[j], "-.+"[int(evidence.signs[j]) + 1]
         label = evidence.labels[g] if evidence.labels else g if sizes[g] > 1 else ""
-        terms = estimates.get(evidence.positions[j], [])
-        cells = [text * (not name) for name, text in terms[:1]]
+        terms, name = estimates.get(evidence.positions[j], []), shortened(evidence.names[j], 80)
+        # Within a group, the fit of all the columns may share an effect out in another way.
+        sign = "." if evidence.signs[j] * sums.get(evidence.positions[j], 0) < 0 else sign
+        name += " (log)" * (j in logged)
+        cells = [text * (not term) for term, text in terms[:1]]
         cells += [f"{result.frequency[g]:.2f}", f"{result.q_values[g]:.3f}", shortened(label, 40)]
-        rows.append([shortened(evidence.names[j], 80), sign, *cells][: len(titles)])
+        rows.append([name, sign, *cells][: len(titles)])
         empty = [""] * (len(titles) - 3)
-        rows += [[f"  {shortened(name, 60)}", "", text, *empty] for name, text in terms if name]
+        rows += [[f"  {shortened(term, 60)}", "", text, *empty] for term, text in terms if term]
     return titles, rows
 
 
@@ -93,8 +98,11 @@ def remarks(result: Findings, named: Callable[[Mask], str] | None = None) -> lis
         found.append(
             f"With 90% confidence, at most {false} of these {kept.sum()} {result._unit}s are false."
         )
-    if result.draws > 1 and result._borderline.any():
-        moves = {"drop": result._borderline & kept, "add": result._borderline & ~kept}
+    if result.draws > 1 and (result._borderline & ~result._unconfirmed).any():
+        moves = {
+            "drop": result._borderline & kept,
+            "add": result._borderline & ~kept & ~result._unconfirmed,
+        }
         each = (f"{verb} {named(groups)}" for verb, groups in moves.items() if groups.any())
         found.append(f"Borderline: another seed could {'; or '.join(each)}.")
     if result._unconfirmed.any():

@@ -21,12 +21,14 @@ class OfFunction:
 
     reads_rows, sufficient = True, False
 
-    def __init__(self, function: Callable[..., Any], problem: Rows) -> None:
+    def __init__(
+        self, function: Callable[..., Any], problem: Rows, name: str = "a custom statistic"
+    ) -> None:
         self._predictors, self._x = problem.predictors, problem.predictors.X
         self._function, self._y, self.notes = function, problem.response.original, list[str]()
         # A user's function stays in this process, where its side effects are expected.
         self.processes = isinstance(function, Importance)
-        self.name = f"the statistic {function!r}" if self.processes else "a custom statistic"
+        self.name = f"the statistic {function!r}" if self.processes else name
         if self.processes:
             covariates, classes = self._predictors.covariates, problem.response.classes
             self._function = partial(function, covariates=covariates, classes=classes)
