@@ -158,7 +158,10 @@ def whitened_series(sample: Sample, ranked: bool, threads: int) -> Sample:
         return sample
     # The filter flatters its own residuals.
     flattery = 1 + 2 * len(related.whitening.filters) / len(x)
-    if _shares_rhythm(related.whitening(some), related.whitening(left), 3.5, flattery):
+    # What is left of a weak dependence is allowed for by stretches of rows.
+    if noise > 0.5 and _shares_rhythm(
+        related.whitening(some), related.whitening(left), 3.5, flattery
+    ):
         raise ValueError(
             "neighbouring rows are alike in X and in y, in a way that can't be taken out, as after "
             "a moving average; pass the unsmoothed series, or keep rows that lie further apart. "
