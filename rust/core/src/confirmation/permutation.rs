@@ -80,7 +80,7 @@ mod tests {
         residual.iter_mut().for_each(|x| *x -= mean);
         residual.sort_by(|a, b| b.total_cmp(a));
         let column: Vec<f64> =
-            (0..300).map(|i| f64::from(i < 16 && i % 2 == 1) - 8.0 / 300.0).collect();
+            (0..300).map(|i| f64::from(i < 32 && i % 4 == 3) - 8.0 / 300.0).collect();
         let (score, mut rng) = (dot(&column, &residual), rand_chacha::ChaCha8Rng::seed_from_u64(0));
         let mut drawn =
             || column.iter().map(|a| a * residual[rng.random_range(0..300)]).sum::<f64>();
