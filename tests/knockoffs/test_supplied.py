@@ -157,6 +157,6 @@ def test_select_and_sample_draw_from_one_law(kind):
         return np.ones(X.shape[1])
 
     result = kw.select(X, X[:, 0], knockoffs=model, statistic=statistic, draws=1, rng=5)
-    assert ("a scale for each row" in result.guarantee.assumption) == (kind == "heavy rows")
+    assert ("its own scale" in result.guarantee.assumption) == (kind == "heavy rows")
     np.testing.assert_allclose(model.fit(X).sample(X, rng=5), seen[0], atol=1e-9)
     assert model.sample(X[:7], rng=5).shape == X[:7].shape
