@@ -4,7 +4,7 @@
 use faer::MatRef;
 
 use super::gibbs::Model;
-use super::lasso_difference::swapped_order;
+use super::lasso_difference::{TOLERANCE, swapped_order};
 use super::residual::{Cheaper, Rows, Slopes, cross_product};
 use super::statistic::{Comparison, Statistic};
 use crate::Result;
@@ -21,8 +21,6 @@ use crate::side_information::Basis;
 const MAX_GRAM: usize = 3000;
 /// A matrix product makes so many entries in the time that one takes to be read from the rows.
 const FASTER: usize = 24;
-/// The burn-in forgets far larger errors of the start.
-const START_TOLERANCE: f64 = 0.2;
 /// The Lasso and the shortest chain read each column about this often.
 const LEAST_READS: usize = 30;
 
@@ -148,7 +146,7 @@ fn lasso_start<S: Smooth<f32>>(
 ) -> Result<Vec<f64>> {
     let risk = |solver: &Solver<f32, _>, df| squared_risk(offset + solver.loss(), df, freedom);
     let weights = vec![1.0; order.len()];
-    let fit = tuned_fit(Reordered { smooth, order }, risk, weights, freedom, START_TOLERANCE)?;
+    let fit = tuned_fit(Reordered { smooth, order }, risk, weights, freedom, TOLERANCE)?;
     Ok(order.iter().map(|&k| fit.coef[k]).collect())
 }
 
