@@ -12,10 +12,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 from scipy.stats import norm
 
 sys.path.insert(0, str(Path(__file__).parent / "studies"))
@@ -75,11 +77,14 @@ def write(people: int, snps: int, loci: int, size: float, family: int = 1) -> np
 def timed(*lines: str) -> str:
     start, peak = time.perf_counter(), 0
     for command in lines:
-        process = subprocess.Popen(command.split(), stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, command
-        peak = max(peak, usage.ru_maxrss)
-    return f"{time.perf_counter() - start:.0f} s | {peak / 1e6:.1f} GB"
+        process = psutil.Popen(command.split(), stdout=subprocess.DEVNULL)
+        # A child's own record of its peak starts at the size of its parent.
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+        assert process.returncode == 0, command
+    return f"{time.perf_counter() - start:.1f} s | {peak / 1e9:.2f} GB"
 
 
 def row(name: str, cost: str, loci: pd.DataFrame, causal: np.ndarray) -> None:

@@ -92,8 +92,7 @@ def test_row_scales_are_found_where_rows_differ_and_only_there():
         kw.designs.Equicorrelated(400, 60),
     ):
         assert (
-            "its own scale"
-            not in kw.select(design.sample(0), scale, draws=1).guarantee.assumption
+            "its own scale" not in kw.select(design.sample(0), scale, draws=1).guarantee.assumption
         )
 
 

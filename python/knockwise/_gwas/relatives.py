@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from .. import _core
-from .._base.calls import spread
+from .._base.calls import blocks, spread
 from .._base.runtime import in_threads
 from .._base.types import Floats, Positions, Singles
 from .cohort import Cohort, unit_columns
@@ -43,7 +43,8 @@ def kinship(cohort: Cohort, halves: list[Positions], components: Floats) -> Kins
     chosen = spread(len(cohort.snps), _SNPS)
     parts = [_columns(cohort, np.intersect1d(chosen, own)) for own in cohort.chromosomes]
     total = sum(in_threads(lambda x: x @ x.T, parts, cohort.threads))
-    first, second = (x @ x.T / x.shape[1] for x in _halves(cohort, halves))
+    searched = (_columns(cohort, own[spread(len(own), _SEARCHED)]) for own in halves)
+    first, second = (x @ x.T / x.shape[1] for x in searched)
     # Over few SNPs, strangers look related by chance. Then the other half disagrees.
     close = np.triu(first > _CLOSE, 1)
     whole, families = np.asarray(total / len(chosen), float), []
@@ -62,20 +63,23 @@ def _columns(cohort: Cohort, sites: Positions) -> Singles:
     return cohort.columns(sites)[0] * np.float32(np.sqrt(len(cohort.rows)))
 
 
-def _halves(cohort: Cohort, halves: list[Positions]) -> list[Singles]:
-    return [_columns(cohort, own[spread(len(own), _SEARCHED)]) for own in halves]
-
-
 def _close_pairs(cohort: Cohort, halves: list[Positions], components: Floats) -> Any:
     """Returns the sparse kinship of close relatives, beyond what their ancestry explains."""
     from scipy.sparse import coo_array, eye_array
 
     rows, basis = len(cohort.rows), np.linalg.qr(components)[0].astype(np.float32)
-    first, second = (
-        np.ascontiguousarray(x - basis @ (basis.T @ x)) for x in _halves(cohort, halves)
-    )
-    for x in first, second:
-        unit_columns(x.T, centre=False)
+
+    def beyond_ancestry(half: Positions) -> Singles:
+        """Returns a row of length 1 for each individual."""
+        sites = half[spread(len(half), _SEARCHED)]
+        found = np.empty((rows, len(sites)), np.float32)
+        for block in blocks(rows, len(sites)):
+            x = cohort.columns(sites[block])[0]
+            found[:, block] = x - basis @ (basis.T @ x)
+        unit_columns(found.T, centre=False)
+        return found
+
+    first, second = in_threads(beyond_ancestry, halves, cohort.threads)
     chance = 1.48 * np.median(np.abs(first[:300] @ first[300:1000].T))
     least = max(0.75 * _CLOSE, 4.5 * chance)
 
