@@ -25,6 +25,7 @@ def expanded(sample: Sample, threads: int) -> Sample:
     y = np.column_stack([own.values for own in sample.response.amounts()])
     parts = [y] if features.x.calls or features.x.values.dtype != float else [y, features.x.values]
     targets = [residuals(standardized_with_gaps(own)[0], given, threads) for own in parts]
+    totals = [np.einsum("ij,ij->j", own, own) for own in targets]
     room, names = rows // 4 - given.shape[1], []
     for j in numeric:
         values = fixed.values[:, np.searchsorted(fixed.feature, j)]
@@ -33,9 +34,9 @@ def expanded(sample: Sample, threads: int) -> Sample:
             continue
         new = _orthonormal(residuals(standardized_with_gaps(curves)[0], given, threads))
         size, left = new.shape[1], rows - 1 - given.shape[1] - new.shape[1]
-        for own in targets if size else []:
+        for own, squares in zip(targets, totals, strict=True) if size else []:
             gains = np.sum(product(new.T, own, threads) ** 2, axis=0)
-            best = np.max(gains / np.maximum(np.einsum("ij,ij->j", own, own) - gains, 1e-12))
+            best = np.max(gains / np.maximum(squares - gains, 1e-12))
             if fdtrc(size, left, best * left / size) * own.shape[1] < _CHANCE:
                 features, room = features.adjusted_for(curves, fixed.names[j]), room - size
                 names.append(fixed.names[j])
@@ -62,7 +63,8 @@ def _curves(values: Floats, room: int) -> Floats:
         if len(knots) < 3:
             knots = np.unique(values[seen])[[0, 1, -1]]
         x, knots = ((own - knots[0]) / np.ptp(knots) for own in (values[seen], knots))
-        cubes = np.maximum(x[:, None] - knots, 0) ** 3
+        cubes = np.maximum(x - knots[:, None], 0).T
+        cubes *= cubes * cubes
         slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
         # Columns that are nearly alike would hinder the estimate of the covariance.
         bends = slopes[:, :-1] - slopes[:, -1:]
@@ -73,10 +75,15 @@ def _curves(values: Floats, room: int) -> Floats:
 
 
 def _orthonormal(columns: Floats) -> Floats:
-    """Returns a basis of their span, by Gram and Schmidt's process."""
-    basis = np.empty((len(columns), 0))
-    for column in columns.T:
-        rest = residuals(np.ascontiguousarray(column), basis, 1)
-        if (length := np.sqrt(np.sum(rest**2))) > 1e-6:
-            basis = np.column_stack([basis, rest / length])
-    return basis
+    """Returns a basis of their span. The second pass mends what rounding has done to the first."""
+    for _ in range(2):
+        if not columns.size:
+            break
+        values, vectors = np.linalg.eigh(product(columns.T, columns, 1))
+        kept = values > max(1e-12, 1e-14 * values[-1])
+        columns = (
+            product(columns, vectors[:, kept] / np.sqrt(values[kept]), 1)
+            if kept.any()
+            else columns[:, :0]
+        )
+    return columns
