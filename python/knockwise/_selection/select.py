@@ -67,9 +67,8 @@ def select(
     statistic
         "spike_slab", "lasso", "lasso_cv", "lasso_entry", a scikit-learn estimator, an `Importance`,
         or a function `f(X, Xk, y)` that returns a value for each column or each group, large where
-        the column of X beats that of Xk. "auto" is "spike_slab" for a continuous y, for counts
-        or two classes with side information, and for two classes in very many rows. Otherwise, and
-        for genotypes, it is "lasso".
+        the column of X beats that of Xk. "auto" is "spike_slab" for a continuous y, and for counts
+        or two classes with side information. Otherwise, and for genotypes, it is "lasso".
     family
         "gaussian", "binomial", "poisson", "ordinal", "multinomial", "cox", or "auto" to go by y.
     draws, threshold

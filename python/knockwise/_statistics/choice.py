@@ -17,7 +17,6 @@ NAMED: dict[str, Callable[[Rows], Statistic]] = {
     name: partial(Compiled, name) for name in ("spike_slab", "lasso", "lasso_cv", "lasso_entry")
 }
 STATISTICS = ("auto", *NAMED)
-_TALL = 10_000
 
 
 def as_statistic(option: Any) -> Callable[[Rows], Statistic]:
@@ -43,8 +42,5 @@ def _of_one_response(option: Any) -> Callable[[Rows], Statistic]:
 
 def _most_powerful(problem: Rows) -> Statistic:
     family, packed = problem.response.family, problem.needs.largest_call is not None
-    rows, columns = len(problem.response.values), len(problem.predictors.group)
-    # With so many rows it finds as much of two classes, and the cost of its draws stays the same.
-    tall = family == "binomial" and rows >= max(_TALL, 50 * columns)
-    suited = family == "gaussian" or tall or (family in ("binomial", "poisson") and problem.side)
+    suited = family == "gaussian" or (family in ("binomial", "poisson") and problem.side)
     return NAMED["spike_slab" if suited and not packed else "lasso"](problem)
